@@ -1,0 +1,39 @@
+# Each folder's Makefile.inc adds its sources, generated files and unit tests to these lists.
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(LIBRARY_CFLAGS)
+AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS)
+AM_LDFLAGS = -Wl,--as-needed
+
+# Everything but the command line, so that tests can link it too.
+noinst_LIBRARIES = libcore.a
+libcore_a_SOURCES =
+nodist_libcore_a_SOURCES =
+
+bin_PROGRAMS = deoptscope
+deoptscope_SOURCES =
+nodist_deoptscope_SOURCES =
+deoptscope_LDADD = libcore.a $(LIBRARY_LIBS)
+
+# Every entry of unit_tests is built from the .c file of its name.
+unit_tests =
+check_PROGRAMS = $(unit_tests)
+TESTS = $(unit_tests)
+LDADD = libcore.a $(LIBRARY_LIBS) $(CMOCKA_LIBS)
+
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST =
+
+include base/Makefile.inc
+include recording/Makefile.inc
+include agent/Makefile.inc
+include probe/Makefile.inc
+include probe/stacks/Makefile.inc
+include analyzer/Makefile.inc
+include analyzer/report/Makefile.inc
+include analyzer/report/html/Makefile.inc
+include cli/Makefile.inc
+include cli/bench/Makefile.inc
+include cli/serve/Makefile.inc
+include cli/top/Makefile.inc
+include tests/fuzz/Makefile.inc
+include packaging.inc

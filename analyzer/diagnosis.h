@@ -1,0 +1,91 @@
+// What a recording means. Pure: the same facts, in any order, give the same diagnosis.
+#pragma once
+
+#include "recording/recording.h"
+
+enum ds_severity {
+    DS_SEVERITY_INFO,
+    DS_SEVERITY_WARNING,
+    DS_SEVERITY_CRITICAL,
+};
+#define DS_SEVERITY_COUNT (DS_SEVERITY_CRITICAL + 1)
+
+enum ds_kind {
+    DS_KIND_CUTOFF_LOOP,
+    DS_KIND_EXCEPTION_LOOP,
+    DS_KIND_TRAP_LOOP,
+    DS_KIND_RECOMPILE_CHURN,
+    DS_KIND_NOT_COMPILABLE,
+    DS_KIND_CODE_CACHE_FULL,
+    DS_KIND_ARMED,
+    DS_KIND_NEAR_CUTOFF,
+};
+#define DS_KIND_COUNT (DS_KIND_NEAR_CUTOFF + 1)
+
+// As JSON and metrics spell them.
+extern const char *const ds_severity_names[DS_SEVERITY_COUNT];
+extern const char *const ds_kind_names[DS_KIND_COUNT];
+
+/** Unknown is NULL or DS_UNKNOWN, as in the recording. Prose may hold users' text. */
+struct ds_finding {
+    enum ds_kind kind;
+    enum ds_severity severity;
+    const struct ds_method *method; // the innermost
+    int64_t bci, line;
+    const char *reason, *action;
+    const char *rule;      // per_method or per_bytecode
+    const char *generated; // the generator, in lower case
+    const char *family;    // the class name without what differs between generated copies
+
+    DS_VECTOR(const struct ds_site *) sites; // the evidence, busiest first
+    DS_VECTOR(const char *) queries;         // ids from the trapping threads' names, busiest first
+    int64_t traps;
+    double per_second;
+    double cpu_share; // of the process's CPU, 0 to 1
+    double cores;
+    double budget_used;  // summed decompiles over the limit at which C2 arms traps
+    double seconds_left; // until that limit, where several recordings show a trend
+
+    const char *title;  // a few words, such as "stuck deoptimization loop"
+    const char *why;    // the cause, with its arithmetic
+    const char *now;    // what to do at once, if there is anything
+    const char *advice; // the lasting remedy
+};
+
+struct ds_bci_invalidations {
+    const struct ds_method *method; // the innermost, which may be inlined in the recompiled one
+    int64_t bci, line;
+    const char *reason;
+    int64_t invalidations;
+};
+
+/** A method that trapped or was compiled within the watch, or that a finding names. */
+struct ds_method_summary {
+    const struct ds_method *method;
+    int64_t traps;
+    DS_VECTOR(struct ds_bci_invalidations) causes; // of its invalidations, most first
+};
+
+struct ds_diagnosis {
+    struct ds_arena arena;
+    const struct ds_recording *recording; // must outlive the diagnosis
+
+    const char *verdict;                         // one line
+    DS_VECTOR(struct ds_finding) findings;       // worst first
+    DS_VECTOR(const struct ds_site *) sites;     // busiest first, then those that did not fire
+    DS_VECTOR(struct ds_method_summary) methods; // most recompiled first
+    double traps_per_second;
+    double deopt_share; // of the process's CPU, 0 to 1
+};
+
+/**
+ * Run every rule on @p recording. The @p earlier_count recordings in @p earlier, if any, are older
+ * ones of the same JVM, from which trends are drawn.
+ */
+struct ds_diagnosis *ds_diagnose(const struct ds_recording *recording,
+                                 const struct ds_recording *const *earlier, size_t earlier_count);
+void ds_diagnosis_destroy(struct ds_diagnosis *diagnosis);
+DS_DEFINE_CLEANUP(struct ds_diagnosis *, ds_diagnosis_destroy)
+
+/** Whether any finding is at least as bad as @p severity. */
+bool ds_diagnosis_reaches(const struct ds_diagnosis *diagnosis, enum ds_severity severity);

@@ -1,0 +1,8 @@
+libcore_a_SOURCES += \
+	base/arena.c base/arena.h \
+	base/cleanup.h \
+	base/clock.c base/clock.h \
+	base/embed.h \
+	base/error.c base/error.h \
+	base/hash.h \
+	base/vector.h

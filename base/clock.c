@@ -1,0 +1,29 @@
+#include "base/clock.h"
+
+#include <time.h>
+
+static double read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+double ds_monotonic_seconds(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+double ds_unix_seconds(void)
+{
+    return read_clock(CLOCK_REALTIME);
+}
+
+void ds_sleep(double seconds)
+{
+    if (seconds <= 0)
+        return;
+    struct timespec span = {.tv_sec = (time_t)seconds};
+    span.tv_nsec = (long)((seconds - (double)span.tv_sec) * 1e9);
+    nanosleep(&span, NULL);
+}

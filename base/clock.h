@@ -1,0 +1,10 @@
+#pragma once
+
+/** Seconds on a clock that never jumps. */
+double ds_monotonic_seconds(void);
+
+/** Seconds since 1970. */
+double ds_unix_seconds(void);
+
+/** Sleep, but wake early when a signal is handled. */
+void ds_sleep(double seconds);

@@ -1,0 +1,13 @@
+deoptscope_SOURCES += \
+	cli/arguments.c cli/arguments.h \
+	cli/attach.c \
+	cli/commands.h \
+	cli/console.c cli/console.h \
+	cli/diff.c \
+	cli/follow.h \
+	cli/heal.c \
+	cli/list.c \
+	cli/main.c \
+	cli/output.c cli/output.h \
+	cli/report.c \
+	cli/run.c

@@ -1,0 +1,86 @@
+#include "cli/arguments.h"
+
+#include <limits.h>
+#include <strings.h>
+
+#define LONGEST_WATCH_HOURS 24
+
+// Values pasted from a file or a web page often end in white space or a carriage return.
+static bool equals_word(const char *text, const char *word)
+{
+    size_t length = strlen(word);
+    return strncasecmp(text, word, length) == 0 && !text[length + strspn(text + length, " \t\r\n")];
+}
+
+long ds_parse_number(struct argp_state *state, const char *what, const char *text, long least,
+                     long most)
+{
+    char *end;
+    long number = strtol(text, &end, 10);
+    if (end == text || !equals_word(end, "") || number < least || number > most)
+        argp_error(state, "%s must be a whole number from %ld to %ld, not '%s'", what, least, most,
+                   text);
+    return number;
+}
+
+pid_t ds_parse_pid(struct argp_state *state, const char *text)
+{
+    return (pid_t)ds_parse_number(state, "PID (see 'deoptscope list')", text, 1, INT_MAX);
+}
+
+double ds_parse_duration(struct argp_state *state, const char *text)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"", 1}, {"ms", 0.001}, {"s", 1}, {"sec", 1}, {"m", 60}, {"min", 60}, {"h", 3600}};
+
+    char *unit;
+    double number = strtod(text, &unit);
+    unit += strspn(unit, " ");
+    for (size_t i = 0; i < DS_ARRAY_LENGTH(units); i++) {
+        double seconds = number * units[i].seconds;
+        if (equals_word(unit, units[i].name) && seconds > 0 &&
+            seconds <= LONGEST_WATCH_HOURS * 3600)
+            return seconds;
+    }
+    argp_error(state, "'%s' is not a duration above 0 and up to %dh; write 5, 1.5, 30s or 2m", text,
+               LONGEST_WATCH_HOURS);
+    return 0;
+}
+
+size_t ds_parse_choice(struct argp_state *state, const char *option, const char *text,
+                       const char *const *names, size_t count)
+{
+    DS_CLEANUP(ds_arena_clear) struct ds_arena arena = {0};
+    const char *choices = names[0];
+    for (size_t i = 0; i < count; i++) {
+        if (equals_word(text, names[i]))
+            return i;
+        if (i > 0)
+            choices = ds_arena_format(&arena, "%s, %s", choices, names[i]);
+    }
+    argp_error(state, "%s must be one of %s, not '%s'", option, choices, text);
+    return 0;
+}
+
+enum ds_source_choice ds_parse_source(struct argp_state *state, const char *text)
+{
+    static const char *const names[] = {[DS_SOURCE_AUTO] = "auto",
+                                        [DS_SOURCE_EBPF] = "ebpf",
+                                        [DS_SOURCE_AGENT] = "agent",
+                                        [DS_SOURCE_SCAN] = "scan"};
+    return ds_parse_choice(state, "--source", text, names, DS_ARRAY_LENGTH(names));
+}
+
+error_t ds_parse_only_pid(int key, const char *text, struct argp_state *state, pid_t *pid)
+{
+    if (key == ARGP_KEY_NO_ARGS)
+        argp_error(state, "no PID given; 'deoptscope list' shows this host's JVMs");
+    if (key != ARGP_KEY_ARG)
+        return ARGP_ERR_UNKNOWN;
+    if (*pid)
+        argp_error(state, "unexpected argument '%s'; give one PID", text);
+    *pid = ds_parse_pid(state, text);
+    return 0;
+}

@@ -1,0 +1,60 @@
+#include "cli/console.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "analyzer/report/escape.h"
+#include "cli/commands.h"
+
+static volatile sig_atomic_t interrupted;
+
+void ds_say(const char *format, ...)
+{
+    DS_CLEANUP(ds_arena_clear) struct ds_arena arena = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    DS_CLEANUP(free) char *line = ds_vformat(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "%s\n", ds_escape_controls(&arena, line));
+}
+
+int ds_fail(struct ds_error *error)
+{
+    ds_say("deoptscope: %s", error->message);
+    ds_error_destroy(error);
+    return DS_EXIT_FAILED;
+}
+
+bool ds_use_colour(FILE *stream)
+{
+    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return isatty(fileno(stream)) && !(no_colour && *no_colour) &&
+           !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+static void note_interrupt(int signal_number)
+{
+    (void)signal_number;
+    interrupted = true;
+}
+
+void ds_catch_interrupts(void)
+{
+    const struct sigaction action = {.sa_handler = note_interrupt,
+                                     .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGHUP, &action, NULL);
+}
+
+bool ds_interrupted(void)
+{
+    return interrupted;
+}
+
+int ds_console_finish(int status)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    return ds_fail(ds_error_from_errno("cannot write the report to stdout; send it elsewhere"));
+}

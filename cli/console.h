@@ -1,0 +1,22 @@
+// Talking to the user: reports go to stdout, and all else to stderr.
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/error.h"
+
+/** One line on stderr, with anything that could drive a terminal escaped. */
+DS_PRINTF(1) void ds_say(const char *format, ...);
+
+/** Print and destroy @p error. Returns DS_EXIT_FAILED. */
+int ds_fail(struct ds_error *error);
+
+/** Whether @p stream is a terminal that wants colour. */
+bool ds_use_colour(FILE *stream);
+
+/** From now on SIGINT, SIGTERM and SIGHUP only make ds_interrupted true; a second one kills. */
+void ds_catch_interrupts(void);
+bool ds_interrupted(void);
+
+/** Flush stdout. Returns @p status, or DS_EXIT_FAILED if the report could not be written. */
+int ds_console_finish(int status);

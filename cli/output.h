@@ -1,0 +1,27 @@
+// --format and --fail-on, for the commands that end in a report.
+#pragma once
+
+#include <argp.h>
+
+#include "analyzer/diagnosis.h"
+
+enum ds_format {
+    DS_FORMAT_TEXT,
+    DS_FORMAT_JSON,
+    DS_FORMAT_HTML,
+    DS_FORMAT_FOLDED,
+};
+
+/** A zeroed one holds the defaults. */
+struct ds_output_options {
+    enum ds_format format;
+    bool may_fail;
+    enum ds_severity fail_on;
+};
+
+/** An argp child whose input is a struct ds_output_options. */
+extern const struct argp ds_output_argp;
+
+/** Diagnose @p recording and report to @p out. Returns DS_EXIT_OK or DS_EXIT_FINDING. */
+int ds_output_recording(FILE *out, const struct ds_recording *recording,
+                        const struct ds_output_options *options);

@@ -1,0 +1,1 @@
+deoptscope_SOURCES += cli/serve/serve.c

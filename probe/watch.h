@@ -1,0 +1,59 @@
+// Turns a live JVM into recordings.
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "recording/recording.h"
+
+enum ds_source_choice {
+    DS_SOURCE_AUTO, // eBPF where allowed, else the agent
+    DS_SOURCE_EBPF,
+    DS_SOURCE_AGENT,
+    DS_SOURCE_SCAN,
+    DS_SOURCE_PASSIVE, // never loads anything: eBPF, else an agent already there, else a scan
+};
+
+struct ds_watch_options {
+    enum ds_source_choice source;
+    bool frugal; // for a watch that never ends: sample and look for new code less often
+};
+
+struct ds_watch;
+
+/**
+ * Start watching. On return no trap can be missed. DS_ERROR_STARTING means that the JVM is not up
+ * yet. A watch may be used by one thread at a time.
+ */
+DS_MUST_CHECK struct ds_error *ds_watch_start(pid_t pid, const struct ds_watch_options *options,
+                                              struct ds_watch **ret);
+void ds_watch_stop(struct ds_watch *watch);
+DS_DEFINE_CLEANUP(struct ds_watch *, ds_watch_stop)
+
+/** The source in use (ebpf, agent or scan), and why it was chosen; NULL if it was asked for. */
+const char *ds_watch_source(const struct ds_watch *watch);
+const char *ds_watch_source_reason(const struct ds_watch *watch);
+
+/** Seconds to wait between polls, so that code is still there when its traps are resolved. */
+double ds_watch_poll_interval(const struct ds_watch *watch);
+
+/** Take in what has happened. Returns false once the JVM has exited; what was seen stays. */
+bool ds_watch_poll(struct ds_watch *watch);
+
+/** Seconds and traps so far in this window. */
+double ds_watch_seconds(const struct ds_watch *watch);
+int64_t ds_watch_traps(const struct ds_watch *watch);
+
+enum ds_snapshot_depth {
+    DS_SNAPSHOT_COUNTS, // cheap: what trapped, was compiled or was sampled
+    DS_SNAPSHOT_FULL,   // also scans live code for armed traps, budgets and barred methods
+};
+
+/** A recording of the window so far, which the caller owns. The watch goes on. */
+struct ds_recording *ds_watch_snapshot(struct ds_watch *watch, enum ds_snapshot_depth depth);
+
+/**
+ * Forget the window and begin the next where the last snapshot ended. If no poll came between the
+ * two calls, every trap is in exactly one window. This keeps an endless watch's memory bounded.
+ */
+void ds_watch_next_window(struct ds_watch *watch);

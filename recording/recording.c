@@ -1,0 +1,86 @@
+#include "recording/recording.h"
+
+const struct ds_method ds_unknown_method = {
+    .class_id = DS_UNKNOWN,
+    .bytecode_size = DS_UNKNOWN,
+    .decompiles = DS_UNKNOWN,
+    .overflow_recompiles = DS_UNKNOWN,
+    .barred_from_c2 = DS_UNKNOWN,
+    .barred_from_osr = DS_UNKNOWN,
+    .compiles = DS_UNKNOWN,
+    .c2_compiles = DS_UNKNOWN,
+    .invalidations = DS_UNKNOWN,
+    .first_compile_s = DS_UNKNOWN,
+    .last_compile_s = DS_UNKNOWN,
+};
+
+const struct ds_site ds_unknown_site = {
+    .compilation = DS_UNKNOWN,
+    .pc_offset = DS_UNKNOWN,
+    .summed_reason_traps = DS_UNKNOWN,
+    .bci_trapped = DS_UNKNOWN,
+    .bci_recompiled = DS_UNKNOWN,
+    .traps = DS_UNKNOWN,
+    .first_trap_s = DS_UNKNOWN,
+    .last_trap_s = DS_UNKNOWN,
+};
+
+struct ds_recording *ds_recording_create(void)
+{
+    struct ds_recording *recording = ds_alloc(1, sizeof(*recording));
+    *recording = (struct ds_recording){
+        .started_at = DS_UNKNOWN,
+        .lost = DS_UNKNOWN,
+        .user_s = DS_UNKNOWN,
+        .system_s = DS_UNKNOWN,
+        .jvm = {.pid = DS_UNKNOWN, .started_at = DS_UNKNOWN},
+        .profile = {.unavailable = "the JVM was not sampled", .sample_seconds = DS_UNKNOWN},
+        .code_cache = {.nmethods = DS_UNKNOWN,
+                       .live_c2_nmethods = DS_UNKNOWN,
+                       .compiles = DS_UNKNOWN,
+                       .compiler_paused = DS_UNKNOWN,
+                       .trap_sites = DS_UNKNOWN,
+                       .undecoded_trap_sites = DS_UNKNOWN},
+    };
+    return recording;
+}
+
+void ds_recording_destroy(struct ds_recording *recording)
+{
+    if (recording)
+        ds_arena_clear(&recording->arena);
+    free(recording);
+}
+
+int64_t ds_recording_flag(const struct ds_recording *recording, const char *name)
+{
+    DS_FOREACH (flag, recording->jvm.flags) {
+        if (strcmp(flag->name, name) == 0)
+            return flag->value;
+    }
+    return DS_UNKNOWN;
+}
+
+const struct ds_method *ds_recording_method(const struct ds_recording *recording, ds_ref method)
+{
+    return method == DS_UNKNOWN ? NULL : &recording->methods.items[method];
+}
+
+const struct ds_compilation *ds_site_compilation(const struct ds_recording *recording,
+                                                 const struct ds_site *site)
+{
+    return site->compilation == DS_UNKNOWN ? NULL
+                                           : &recording->compilations.items[site->compilation];
+}
+
+int64_t ds_recording_traps(const struct ds_recording *recording)
+{
+    if (recording->lost == DS_UNKNOWN)
+        return DS_UNKNOWN;
+    int64_t traps = recording->lost;
+    DS_FOREACH (site, recording->sites) {
+        if (site->traps > 0 && __builtin_add_overflow(traps, site->traps, &traps))
+            return INT64_MAX;
+    }
+    return traps;
+}

@@ -1,0 +1,206 @@
+// What was observed of one JVM during one watch: facts, never verdicts.
+//
+// Unknown is NULL for text and DS_UNKNOWN for numbers and references. All text is valid UTF-8
+// without NUL, but is otherwise the user's: escape it wherever it is shown. A reference is an
+// index into one of the recording's vectors; if it is not DS_UNKNOWN, it is in range.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/vector.h"
+
+#define DS_UNKNOWN (-1)
+
+typedef int64_t ds_ref;
+typedef int64_t ds_maybe; // 0, 1 or DS_UNKNOWN
+
+struct ds_flag {
+    const char *name;
+    bool is_boolean;
+    int64_t value;
+};
+
+struct ds_jvm_facts {
+    int64_t pid;
+    const char *host;
+    const char *version; // as java -version gives it, such as 17.0.15+6
+    const char *main_class;
+    const char *container; // NULL outside one
+    double started_at;     // Unix time; with host and pid it tells one JVM from another
+    DS_VECTOR(struct ds_flag) flags;
+};
+
+/** A method of one class. Classes that merely share a name have entries of their own. */
+struct ds_method {
+    const char *class_name; // dotted, as Java prints it
+    const char *name, *descriptor;
+    int64_t class_id; // the same for methods of one class, also across recordings of one JVM
+    int64_t bytecode_size;
+
+    // Over the JVM's life, as last read.
+    int64_t decompiles, overflow_recompiles;
+    ds_maybe barred_from_c2, barred_from_osr; // HotSpot's not-compilable bits
+
+    // Within the watch; unknown in a scan.
+    int64_t compiles; // at any tier, OSR included
+    int64_t c2_compiles;
+    int64_t invalidations;                  // C2 code thrown away while the class stayed loaded
+    double first_compile_s, last_compile_s; // from the start of the watch
+};
+
+struct ds_inlined_method {
+    ds_ref method; // never unknown
+    int64_t copies;
+    int64_t decompiles; // of one copy, when the compilation was examined
+};
+
+/** One nmethod that trapped, holds traps with action none, or has spent much of its budget. */
+struct ds_compilation {
+    int64_t compile_id;
+    ds_ref root;
+    bool osr;
+    bool live; // still in use when last seen
+
+    // C2 adds up the decompile counts of the root and of each inlined copy. Rebuilt from debug
+    // records, this is an estimate: copies that left none are missing, and counts may have risen.
+    int64_t summed_decompiles;
+    DS_VECTOR(struct ds_inlined_method) contributors; // the largest parts of that sum, worst first
+};
+
+struct ds_frame {
+    ds_ref method; // never unknown
+    int64_t bci, line;
+};
+
+struct ds_instruction {
+    int64_t bci;
+    const char *opcode;  // as javap names it
+    const char *operand; // a constant, branch target or member; NULL if none or unreadable
+};
+
+struct ds_thread_traps {
+    const char *name; // the full Java name at the time of the traps
+    int64_t traps;
+};
+
+/** One trap instruction of one compilation. Several may share a method and bci. */
+struct ds_site {
+    ds_ref compilation;
+    int64_t pc_offset;                 // of the return address, from the start of the code
+    DS_VECTOR(struct ds_frame) frames; // innermost first; empty if unresolved
+    const char *unresolved;            // why frames is empty
+    const char *reason, *action;       // HotSpot's short names, such as unstable_if and none
+    const char *opcode;                // at the innermost bci, as javap names it
+    DS_VECTOR(struct ds_instruction) bytecode; // a window around that bci, for sites that trapped
+
+    // The profile, when the site was first seen: the inputs of too_many_recompiles.
+    int64_t summed_reason_traps; // this reason's count, summed like summed_decompiles
+    ds_maybe bci_trapped;        // this bci may have trapped for this reason, or that is waived
+    ds_maybe bci_recompiled;
+
+    int64_t traps;                             // 0 if it did not fire; unknown in a scan
+    double first_trap_s, last_trap_s;          // from the start of the watch
+    DS_VECTOR(struct ds_thread_traps) threads; // most first; past a limit, one unnamed for the rest
+};
+
+/** A slice of the watch: one second, or more once a long watch has been thinned. */
+struct ds_tick {
+    double start_s, seconds;
+    int64_t traps;
+    double user_s, system_s;
+};
+
+enum ds_activity {
+    DS_ACTIVITY_OTHER,       // native code, stubs and the JVM's own threads
+    DS_ACTIVITY_DEOPT,       // in or below the uncommon-trap or deoptimization blob
+    DS_ACTIVITY_INTERPRETED, // the interpreter itself was running the method
+    DS_ACTIVITY_C1,
+    DS_ACTIVITY_C2,
+};
+
+/** CPU samples that look alike. */
+struct ds_stack {
+    enum ds_activity activity;
+    ds_ref site;              // for DS_ACTIVITY_DEOPT, the trap being handled
+    ds_ref method;            // the interpreted method or the compiled root
+    DS_VECTOR(ds_ref) native; // into the profile's symbols, outermost first; for deoptimization
+    int64_t samples;
+};
+
+struct ds_profile {
+    const char *unavailable; // why there are no samples; NULL if the JVM was sampled
+    double sample_seconds;   // the CPU time that one sample stands for
+    bool includes_kernel;    // else only user time was sampled
+    DS_VECTOR(const char *) symbols;
+    DS_VECTOR(struct ds_stack) stacks;
+};
+
+struct ds_code_heap_usage {
+    const char *name;
+    int64_t capacity_bytes, used_bytes;
+};
+
+struct ds_code_cache_facts {
+    DS_VECTOR(struct ds_code_heap_usage) heaps;
+    int64_t nmethods, live_c2_nmethods;
+    int64_t compiles; // of all methods, within the watch
+
+    // Set if the compiler had stopped taking work each time we looked. With flushing on, HotSpot
+    // pauses it until space is freed; without, it stops for good and clears the flag UseCompiler.
+    ds_maybe compiler_paused;
+
+    int64_t trap_sites, undecoded_trap_sites; // in live C2 code; unknown if it was not scanned
+};
+
+/** What the guard in the JVM did about one stuck site, at any time in the JVM's life. */
+struct ds_guard_event {
+    double at;                       // Unix time
+    const char *class_name, *method; // the compiled root
+    int64_t compile_id;
+    const char *reason;
+    bool healed;
+    const char *detail; // why it refused or gave up, or what else it changed
+};
+
+struct ds_recording {
+    struct ds_arena arena; // owns everything below
+
+    const char *source;        // ebpf, agent or scan
+    const char *source_reason; // why auto chose it
+    double started_at;         // Unix time
+    double seconds;            // 0 for a scan
+    bool jvm_exited;
+    int64_t lost; // traps that were counted but could not be kept by site
+    double user_s, system_s;
+
+    struct ds_jvm_facts jvm;
+    DS_VECTOR(struct ds_method) methods;
+    DS_VECTOR(struct ds_compilation) compilations;
+    DS_VECTOR(struct ds_site) sites;
+    DS_VECTOR(struct ds_tick) timeline;
+    struct ds_profile profile;
+    struct ds_code_cache_facts code_cache;
+    DS_VECTOR(struct ds_guard_event) guard_events;
+    DS_VECTOR(const char *) notes; // what could not be read or kept, and why
+};
+
+/** An empty recording in which everything that can be unknown is. */
+struct ds_recording *ds_recording_create(void);
+void ds_recording_destroy(struct ds_recording *recording);
+DS_DEFINE_CLEANUP(struct ds_recording *, ds_recording_destroy)
+
+// Starting values for new entries, with everything unknown that can be.
+extern const struct ds_method ds_unknown_method;
+extern const struct ds_site ds_unknown_site;
+
+/** The JVM flag's value, or DS_UNKNOWN if it was not recorded. */
+int64_t ds_recording_flag(const struct ds_recording *recording, const char *name);
+
+/** NULL for DS_UNKNOWN. */
+const struct ds_method *ds_recording_method(const struct ds_recording *recording, ds_ref method);
+const struct ds_compilation *ds_site_compilation(const struct ds_recording *recording,
+                                                 const struct ds_site *site);
+
+/** All traps of the watch, lost ones included, or DS_UNKNOWN for a scan. */
+int64_t ds_recording_traps(const struct ds_recording *recording);
