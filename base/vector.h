@@ -19,7 +19,7 @@
 
 /** Loop with @p item pointing at each element in turn. */
 #define DS_FOREACH(item, vector) \
-    for (__typeof__((vector).items) item = (vector).items; \
+    for (__typeof__(*(vector).items) *item = (vector).items; \
          (item) && (item) < (vector).items + (vector).count; (item)++)
 
 #define DS_SORT(vector, compare) \
