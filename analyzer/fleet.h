@@ -1,0 +1,57 @@
+// Several JVMs set side by side. Pure: the order of the recordings does not matter.
+#pragma once
+
+#include "analyzer/diagnosis.h"
+
+struct ds_fleet_recording {
+    const char *file; // as the user named it
+    const struct ds_recording *recording;
+};
+
+/** One way in which a node stands out from most of the others. */
+struct ds_fleet_difference {
+    const char *what;   // "traps/s", "deoptimization share", "version" or a flag's name
+    const char *value;  // this node's, ready to show
+    const char *others; // the usual value among the rest
+};
+
+/** One JVM. Hosts may be equal, so show the file too. */
+struct ds_fleet_node {
+    const char *file;                      // of its newest recording, which is the one diagnosed
+    DS_VECTOR(const char *) earlier_files; // oldest first; these only supply trends
+    struct ds_diagnosis *diagnosis;
+    const struct ds_finding *worst; // NULL if it has no finding
+    const char *status;             // critical, warning, ok, or scanned if nothing was counted
+    DS_VECTOR(struct ds_fleet_difference) differences;
+};
+
+struct ds_fleet_finding {
+    const struct ds_fleet_node *node;
+    const struct ds_finding *finding;
+};
+
+/** Findings of one kind in one method, joined across nodes and across generated copies. */
+struct ds_fleet_family {
+    const char *name;              // the class, without what differs between copies; may be NULL
+    struct ds_fleet_finding worst; // supplies the kind, severity, method name and advice
+    DS_VECTOR(const struct ds_fleet_node *) nodes; // worst first, each once
+    size_t findings;
+    double per_second, cores; // summed; DS_UNKNOWN if no finding has one
+};
+
+struct ds_fleet {
+    struct ds_arena arena;
+
+    const char *verdict;                         // one line
+    DS_VECTOR(struct ds_fleet_node) nodes;       // worst first
+    DS_VECTOR(struct ds_fleet_finding) findings; // of every node, worst first
+    DS_VECTOR(struct ds_fleet_family) families;  // worst first
+};
+
+/**
+ * Diagnose each JVM among @p count recordings, which must outlive the fleet. Recordings with the
+ * same host, pid and start time make one node.
+ */
+struct ds_fleet *ds_fleet_create(const struct ds_fleet_recording *recordings, size_t count);
+void ds_fleet_destroy(struct ds_fleet *fleet);
+DS_DEFINE_CLEANUP(struct ds_fleet *, ds_fleet_destroy)
