@@ -11,6 +11,8 @@ AS_CASE([$host], [x86_64-*linux*], [], [AC_MSG_ERROR([deoptscope runs on x86-64 
 
 AC_PROG_CC
 AM_PROG_AS
+: "${ARFLAGS:=cr}"
+AC_SUBST([ARFLAGS])
 AM_PROG_AR
 AC_PROG_RANLIB
 

@@ -1,0 +1,8 @@
+libcore_a_SOURCES += \
+	probe/process/identity.c probe/process/identity.h \
+	probe/process/maps.c probe/process/maps.h \
+	probe/process/memory.c probe/process/memory.h \
+	probe/process/process.c probe/process/process.h \
+	probe/process/text.c probe/process/text.h \
+	probe/sources/source.h \
+	probe/watch.h

@@ -26,6 +26,13 @@ struct ds_process {
  * (DS_ERROR_PERMISSION) or has not loaded HotSpot (DS_ERROR_UNSUPPORTED).
  */
 DS_MUST_CHECK struct ds_error *ds_process_open(pid_t pid, struct ds_process **ret);
+
+/** The first part of ds_process_open: only the ids, of a process that need not be a JVM. */
+DS_MUST_CHECK struct ds_error *ds_process_open_any(pid_t pid, struct ds_process **ret);
+
+/** Its last part: the start time, main class and container, which anyone may read. */
+void ds_process_identify(struct ds_process *process);
+
 void ds_process_close(struct ds_process *process);
 DS_DEFINE_CLEANUP(struct ds_process *, ds_process_close)
 
