@@ -1,0 +1,42 @@
+"""The headers of Java programs, as tests/cases/README.md describes them."""
+
+import re
+from dataclasses import dataclass
+
+from harness.stage import CHECKOUT
+
+SOURCE_FOLDERS = (CHECKOUT / "tests/cases", CHECKOUT / "tests/programs")
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    flags: list
+    jdks: list
+    expects: list  # one dict for each `expect:` line
+
+    @property
+    def kind(self):
+        return self.expects[0]["kind"]
+
+    @classmethod
+    def parse(cls, path):
+        text = path.read_text(encoding="utf-8")
+
+        def lines(key):
+            return [rest.split() for rest in re.findall(rf"^// {key}:(.*)$", text, re.MULTILINE)]
+
+        return cls(
+            name=path.stem,
+            flags=[flag for line in lines("flags") for flag in line],
+            jdks=[int(version) for line in lines("jdks") for version in line],
+            expects=[dict(pair.split("=", 1) for pair in line) for line in lines("expect")],
+        )
+
+
+def _parse_folder(folder):
+    return {path.stem: Case.parse(path) for path in sorted(folder.glob("*.java"))}
+
+
+CASES = _parse_folder(SOURCE_FOLDERS[0])
+PROGRAMS = {**_parse_folder(SOURCE_FOLDERS[1]), **CASES}
