@@ -1,0 +1,27 @@
+// Tells classes that were generated at run time, and the engines that generate them, by name.
+#pragma once
+
+#include "base/arena.h"
+
+struct ds_generator {
+    const char *name;       // in lower case, as JSON spells it
+    const char *label;      // for people, such as "Trino generated code"
+    const char *flags_file; // where the engine takes JVM flags from; NULL if it has no such place
+    const char *split_hint; // how to make it generate smaller methods; NULL if there is no way
+};
+
+/** What generated the class with this dotted name; NULL for an ordinary class or a NULL name. */
+const struct ds_generator *ds_class_generator(const char *class_name);
+
+/**
+ * The class name with * in place of what differs between generated copies, and without a hidden
+ * class's address, so that it is the same on every node and after a restart. An ordinary class is
+ * a family of its own. NULL for NULL.
+ */
+char *ds_class_family(struct ds_arena *arena, const char *class_name);
+
+/** The engine that a class, such as a JVM's main class, is part of; NULL if none is known. */
+const struct ds_generator *ds_class_engine(const char *class_name);
+
+/** The Presto or Trino query id within a thread's name, or NULL. */
+char *ds_query_id(struct ds_arena *arena, const char *thread_name);

@@ -1,0 +1,28 @@
+// Numbers and names as people read them, the same in every locale. A negative number is "unknown".
+#pragma once
+
+#include "recording/recording.h"
+
+/** 61,400 */
+const char *ds_count_text(struct ds_arena *arena, int64_t count);
+
+/** "1 trap" or "61,400 traps", for a @p noun whose plural ends in s. */
+const char *ds_counted(struct ds_arena *arena, int64_t count, const char *noun);
+
+/** A rate or other measure to about three digits: 0.25, 4.2, 61,400. */
+const char *ds_amount_text(struct ds_arena *arena, double amount);
+
+/** A share from 0 to 1: 0%, <1%, 93%. */
+const char *ds_percent_text(struct ds_arena *arena, double share);
+
+/** 5 s, 12 min, 3.5 h, 6.5 days */
+const char *ds_duration_text(struct ds_arena *arena, double seconds);
+
+/** @p text with "..." for its middle if it is too long for a sentence; "unknown" for NULL. */
+const char *ds_abridged(struct ds_arena *arena, const char *text);
+
+/** Class.method, abridged; "an unknown method" for NULL. Still the user's text: escape it. */
+const char *ds_method_text(struct ds_arena *arena, const struct ds_method *method);
+
+/** Like ds_method_text, without the package. */
+const char *ds_short_method_text(struct ds_arena *arena, const struct ds_method *method);
