@@ -8,7 +8,8 @@
 struct ds_sample {
     uint32_t tid; // in the JVM's own pid namespace
 
-    // Native frames, innermost first, up to the first frame in the code cache.
+    // Native frames, innermost first, up to the first frame in the code cache. A caller's address
+    // lies within its call instruction.
     size_t native_count;
     uint64_t native[DS_SAMPLE_MAX_FRAMES];
 

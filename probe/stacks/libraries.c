@@ -1,0 +1,125 @@
+#include "probe/stacks/libraries.h"
+
+#include <dwarf.h>
+#include <elf.h>
+#include <sys/user.h>
+
+#include "base/clock.h"
+
+#define REFRESH_SECONDS 0.25
+#define MAX_PROGRAM_HEADERS 64
+
+// The one form of .eh_frame_hdr that linkers write and libunwind searches.
+struct eh_frame_hdr {
+    uint8_t version, frame_encoding, count_encoding, table_encoding;
+    int32_t frame;
+    uint32_t count; // of the pairs of 32-bit offsets that follow
+};
+
+static void find_table(struct ds_memory *memory, struct ds_library *library, uint64_t address)
+{
+    struct eh_frame_hdr header;
+    if (!ds_memory_read(memory, address, &header, sizeof(header)) || header.version != 1 ||
+        header.frame_encoding != (DW_EH_PE_pcrel | DW_EH_PE_sdata4) ||
+        header.count_encoding != DW_EH_PE_udata4 ||
+        header.table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
+        return;
+    library->eh_frame_hdr = address;
+    library->table = address + sizeof(header);
+    library->table_bytes = (uint64_t)header.count * 2 * sizeof(int32_t);
+}
+
+static void read_headers(struct ds_memory *memory, struct ds_library *library)
+{
+    Elf64_Ehdr file;
+    Elf64_Phdr segments[MAX_PROGRAM_HEADERS];
+    if (!ds_memory_read(memory, library->start, &file, sizeof(file)) ||
+        memcmp(file.e_ident, ELFMAG, SELFMAG) != 0 || file.e_phnum > MAX_PROGRAM_HEADERS ||
+        !ds_memory_read(memory, library->start + file.e_phoff, segments,
+                        file.e_phnum * sizeof(*segments)))
+        return;
+    for (size_t i = 0; i < file.e_phnum; i++) {
+        if (segments[i].p_type == PT_LOAD && !library->is_elf) {
+            library->is_elf = true;
+            library->bias = library->start - (segments[i].p_vaddr & PAGE_MASK);
+        } else if (segments[i].p_type == PT_GNU_EH_FRAME && library->is_elf) {
+            find_table(memory, library, library->bias + segments[i].p_vaddr);
+        }
+    }
+}
+
+struct ds_library *ds_library_at(struct ds_libraries *libraries, uint64_t address)
+{
+    DS_FOREACH (library, libraries->all) {
+        if (address < library->start || address >= library->end)
+            continue;
+        if (!library->examined) {
+            library->examined = true;
+            read_headers(libraries->memory, library);
+            if (library->is_elf && library->code.inode)
+                library->fd = ds_mapping_open(libraries->process, &library->code);
+        }
+        return library;
+    }
+    return NULL;
+}
+
+// The library that was known at the same place, with all that was learnt of it, or else a new one.
+static struct ds_library adopt(struct ds_libraries *known, const struct ds_mapping *code,
+                               uint64_t start, uint64_t end)
+{
+    DS_FOREACH (old, known->all) {
+        if (old->start == start && old->end == end && old->code.inode == code->inode) {
+            struct ds_library library = *old;
+            *old = (struct ds_library){.fd = -1};
+            return library;
+        }
+    }
+    struct ds_library library = {.start = start, .end = end, .code = *code, .fd = -1};
+    library.code.path = ds_arena_copy(&library.arena, code->path);
+    return library;
+}
+
+static bool same_file(const struct ds_mapping *a, const struct ds_mapping *b)
+{
+    return a->inode && a->inode == b->inode && strcmp(a->path, b->path) == 0;
+}
+
+bool ds_libraries_refresh(struct ds_libraries *libraries)
+{
+    double now = ds_monotonic_seconds();
+    if (libraries->all.count && now - libraries->refreshed_at < REFRESH_SECONDS)
+        return false;
+    libraries->refreshed_at = now;
+
+    DS_CLEANUP(ds_arena_clear) struct ds_arena scratch = {0};
+    ds_mappings mappings = {0};
+    DS_CLEANUP(ds_error_destroy)
+    struct ds_error *error = ds_process_mappings(libraries->process, &scratch, &mappings);
+    if (error || !mappings.count)
+        return false; // it has exited; what we know still serves its last samples
+
+    struct ds_libraries fresh = {libraries->process, libraries->memory, .refreshed_at = now};
+    const struct ds_mapping *end = mappings.items + mappings.count;
+    for (const struct ds_mapping *first = mappings.items, *next; first < end; first = next) {
+        const struct ds_mapping *code = first->executable ? first : NULL;
+        for (next = first + 1; next < end && same_file(first, next); next++)
+            if (!code && next->executable)
+                code = next;
+        if (code)
+            *DS_PUSH(&fresh.arena, fresh.all) = adopt(libraries, code, first->start, next[-1].end);
+    }
+    ds_libraries_deinit(libraries);
+    *libraries = fresh;
+    return true;
+}
+
+void ds_libraries_deinit(struct ds_libraries *libraries)
+{
+    DS_FOREACH (library, libraries->all) {
+        if (library->fd >= 0)
+            close(library->fd);
+        ds_arena_clear(&library->arena);
+    }
+    ds_arena_clear(&libraries->arena);
+}
