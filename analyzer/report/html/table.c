@@ -1,0 +1,45 @@
+#include "analyzer/report/html/table.h"
+
+#include "analyzer/report/html/values.h"
+
+// Later rows start hidden, so that a browser need not lay out thousands to show the verdict.
+#define ROWS_SHOWN_AT_FIRST 20
+
+struct ds_html_table ds_html_table_begin(struct ds_html_page *page, const char *id,
+                                         const char *noun, const struct ds_html_column *columns)
+{
+    ds_html(page,
+            "<div class=\"scroller\" tabindex=\"0\" role=\"region\" aria-label=\"Table of %s\">"
+            "<table id=\"%s\" data-noun=\"%s\">\n<thead><tr>",
+            noun, id, noun);
+    for (const struct ds_html_column *column = columns; column->title; column++) {
+        ds_html(page, "<th scope=\"col\" class=\"%s\">%s</th>", column->numeric ? "number" : "text",
+                column->title);
+    }
+    ds_html(page, "</tr></thead>\n<tbody>");
+    return (struct ds_html_table){.page = page};
+}
+
+void ds_html_table_row(struct ds_html_table *table)
+{
+    ds_html(table->page, "\n<tr%s>", table->rows++ < ROWS_SHOWN_AT_FIRST ? "" : " hidden");
+}
+
+void ds_html_table_end(struct ds_html_table *table)
+{
+    ds_html(table->page, "\n</tbody></table></div>\n");
+}
+
+void ds_html_number_cell(struct ds_html_page *page, double value, const char *text)
+{
+    if (value < 0)
+        ds_html(page, "<td class=\"number muted\">unknown</td>");
+    else
+        ds_html(page, "<td class=\"number\" data-value=\"%s\">%s</td>",
+                ds_arena_format(page->arena, "%.15g", value), text);
+}
+
+void ds_html_count_cell(struct ds_html_page *page, int64_t count)
+{
+    ds_html_number_cell(page, count, ds_count_text(page->arena, count));
+}

@@ -1,0 +1,13 @@
+// Wording that only pages need.
+#pragma once
+
+#include "analyzer/wording.h"
+
+/** A number that names something, and so has no separators: a pid, a bci, a compile id. */
+const char *ds_id_text(struct ds_arena *arena, int64_t id);
+
+/** "bci 18, line 42", or as much of that as is known. */
+const char *ds_position_text(struct ds_arena *arena, int64_t bci, int64_t line);
+
+/** Unix time as a date in UTC, since a page travels between time zones. */
+const char *ds_time_text(struct ds_arena *arena, double time);
