@@ -1,0 +1,9 @@
+# These go into the tarball whole: what git does not ignore or, outside a checkout, every file.
+shipped = .ci .clang-format .clang-tidy .flake8 .gitignore LICENSE README.md mypy.ini \
+	debian deploy docs scripts tests
+
+dist-hook:
+	$(AM_V_at)(cd $(srcdir) && \
+		{ git ls-files --cached --others --exclude-standard $(shipped) 2>/dev/null | grep . || \
+		  find $(shipped) -type f 2>/dev/null; } | tar -c --ignore-failed-read -T -) | \
+		tar -x -C $(distdir)
