@@ -54,6 +54,7 @@ install_packages() {
 }
 
 # Also installs the packages that it is given.
+# shellcheck disable=SC2120
 install_build_packages() {
     local jdk=()
     have javac || jdk=(default-jdk-headless)
@@ -142,7 +143,6 @@ build_in() {
 provide_deoptscope() {
     local folder=$checkout/build-demo
     if [[ -z ${DEOPTSCOPE:-} ]]; then
-        # shellcheck disable=SC2119 # no further packages
         install_build_packages
         say "building in $folder"
         logged "$folder/build.log" build_in "$folder" || return
