@@ -167,7 +167,7 @@ static bool step_from_entry(struct ds_unwinder *unwinder, struct frame *frame)
     uint64_t top, slot = frame->sp, caller;
     if (!ds_sample_word(unwinder->sample, slot, &top))
         return false;
-    if (top == frame->fp)
+    if (top == frame->fp || frame->fp == frame->sp)
         slot += WORD;
     if (!ds_sample_word(unwinder->sample, slot, &caller) || !is_java(unwinder, caller))
         return false;
@@ -179,7 +179,7 @@ static bool step_from_entry(struct ds_unwinder *unwinder, struct frame *frame)
     if (library->is_elf && (find_procedure(unwinder->space, frame->pc, &procedure, 0, unwinder) ||
                             frame->pc - procedure.start_ip > 1))
         return false;
-    *frame = (struct frame){caller, slot + WORD, frame->fp};
+    *frame = (struct frame){caller, slot + WORD, slot == frame->sp ? frame->fp : top};
     return true;
 }
 
