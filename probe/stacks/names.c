@@ -94,9 +94,7 @@ static bool index_debug_file(struct ds_library *library, Elf *stripped)
     DS_CLEANUP(elf_end) Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
     if (!elf || !index_table(library, elf, SHT_SYMTAB))
         return false;
-    int stripped_fd = library->fd;
-    library->fd = fd;
-    fd = stripped_fd; // for the cleanup to close
+    dup3(fd, library->fd, O_CLOEXEC); // names are now read from this file
     return true;
 }
 
