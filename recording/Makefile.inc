@@ -1,1 +1,10 @@
-libcore_a_SOURCES += recording/recording.c recording/recording.h recording/file.h
+libcore_a_SOURCES += \
+	recording/decode.c \
+	recording/encode.c \
+	recording/file.h \
+	recording/json.c recording/json.h \
+	recording/limits.c recording/limits.h \
+	recording/load.c \
+	recording/recording.c recording/recording.h \
+	recording/save.c \
+	recording/schema.c recording/schema.h

@@ -13,3 +13,7 @@ DS_MUST_CHECK struct ds_error *ds_recording_save(const struct ds_recording *reco
 
 /** Read and validate a file, so that the promises of recording.h hold whatever it contains. */
 DS_MUST_CHECK struct ds_error *ds_recording_load(const char *path, struct ds_recording **ret);
+
+/** Like ds_recording_load, for a file's @p size bytes in memory. Errors call it @p name. */
+DS_MUST_CHECK struct ds_error *ds_recording_parse(const char *name, const char *text, size_t size,
+                                                  struct ds_recording **ret);

@@ -1,0 +1,230 @@
+// Keys are for ever: add optional ones freely, but never rename one or change its meaning.
+// A table must come before the references into it.
+#include "recording/schema.h"
+
+// Small enough that the sum of every count in a file can't overflow.
+#define LARGEST_COUNT (INT64_C(1) << 42)
+#define MOST_SECONDS INT64_C(100000000000) // as Unix time, past the year 5000
+
+#define OPTIONAL(key, owner, member, shape) \
+    { \
+        key, offsetof(struct owner, member), &(shape), false \
+    }
+#define REQUIRED(key, owner, member, shape) \
+    { \
+        key, offsetof(struct owner, member), &(shape), true \
+    }
+
+#define SHAPE(kind, ...) ((const struct ds_shape){.type = DS_SHAPE_##kind, __VA_ARGS__})
+#define LIST(shape) SHAPE(LIST, .item = &(shape))
+#define TABLE(name, shape) SHAPE(LIST, .item = &(shape), .table = DS_TABLE_##name)
+#define REFERENCE(name) SHAPE(REFERENCE, .table = DS_TABLE_##name)
+#define OBJECT(owner, field_table) \
+    { \
+        .type = DS_SHAPE_OBJECT, .size = sizeof(struct owner), .fields = (field_table) \
+    }
+
+const char *const ds_activity_names[] = {
+    [DS_ACTIVITY_OTHER] = "other",
+    [DS_ACTIVITY_DEOPT] = "deopt",
+    [DS_ACTIVITY_INTERPRETED] = "interpreted",
+    [DS_ACTIVITY_C1] = "c1",
+    [DS_ACTIVITY_C2] = "c2",
+};
+
+static const struct ds_shape text = {.type = DS_SHAPE_TEXT, .size = sizeof(char *)};
+static const struct ds_shape boolean = {.type = DS_SHAPE_BOOLEAN};
+static const struct ds_shape maybe = {.type = DS_SHAPE_MAYBE};
+static const struct ds_shape small_integer = {.type = DS_SHAPE_INTEGER, .most = INT32_MAX};
+static const struct ds_shape count = {.type = DS_SHAPE_INTEGER, .most = LARGEST_COUNT};
+static const struct ds_shape any_integer = {
+    .type = DS_SHAPE_INTEGER, .least = INT64_MIN, .most = INT64_MAX};
+static const struct ds_shape seconds = {.type = DS_SHAPE_REAL, .most = MOST_SECONDS};
+static const struct ds_shape activity = {.type = DS_SHAPE_ACTIVITY};
+static const struct ds_shape symbol = {
+    .type = DS_SHAPE_REFERENCE, .table = DS_TABLE_SYMBOLS, .size = sizeof(ds_ref)};
+
+static const struct ds_field flag_fields[] = {
+    REQUIRED("name", ds_flag, name, text),
+    OPTIONAL("boolean", ds_flag, is_boolean, boolean),
+    OPTIONAL("value", ds_flag, value, any_integer),
+    {0},
+};
+static const struct ds_shape flag = OBJECT(ds_flag, flag_fields);
+
+static const struct ds_field jvm_fields[] = {
+    OPTIONAL("pid", ds_jvm_facts, pid, small_integer),
+    OPTIONAL("host", ds_jvm_facts, host, text),
+    OPTIONAL("version", ds_jvm_facts, version, text),
+    OPTIONAL("main_class", ds_jvm_facts, main_class, text),
+    OPTIONAL("container", ds_jvm_facts, container, text),
+    OPTIONAL("started_at", ds_jvm_facts, started_at, seconds),
+    OPTIONAL("flags", ds_jvm_facts, flags, LIST(flag)),
+    {0},
+};
+static const struct ds_shape jvm = OBJECT(ds_jvm_facts, jvm_fields);
+
+static const struct ds_field method_fields[] = {
+    OPTIONAL("class", ds_method, class_name, text),
+    OPTIONAL("name", ds_method, name, text),
+    OPTIONAL("descriptor", ds_method, descriptor, text),
+    OPTIONAL("class_id", ds_method, class_id, any_integer),
+    OPTIONAL("bytecode_size", ds_method, bytecode_size, small_integer),
+    OPTIONAL("decompiles", ds_method, decompiles, small_integer),
+    OPTIONAL("overflow_recompiles", ds_method, overflow_recompiles, small_integer),
+    OPTIONAL("barred_from_c2", ds_method, barred_from_c2, maybe),
+    OPTIONAL("barred_from_osr", ds_method, barred_from_osr, maybe),
+    OPTIONAL("compiles", ds_method, compiles, small_integer),
+    OPTIONAL("c2_compiles", ds_method, c2_compiles, small_integer),
+    OPTIONAL("invalidations", ds_method, invalidations, small_integer),
+    OPTIONAL("first_compile_s", ds_method, first_compile_s, seconds),
+    OPTIONAL("last_compile_s", ds_method, last_compile_s, seconds),
+    {0},
+};
+static const struct ds_shape method = OBJECT(ds_method, method_fields);
+
+static const struct ds_field contributor_fields[] = {
+    REQUIRED("method", ds_inlined_method, method, REFERENCE(METHODS)),
+    OPTIONAL("copies", ds_inlined_method, copies, small_integer),
+    OPTIONAL("decompiles", ds_inlined_method, decompiles, small_integer),
+    {0},
+};
+static const struct ds_shape contributor = OBJECT(ds_inlined_method, contributor_fields);
+
+static const struct ds_field compilation_fields[] = {
+    OPTIONAL("compile_id", ds_compilation, compile_id, small_integer),
+    OPTIONAL("root", ds_compilation, root, REFERENCE(METHODS)),
+    OPTIONAL("osr", ds_compilation, osr, boolean),
+    OPTIONAL("live", ds_compilation, live, boolean),
+    OPTIONAL("summed_decompiles", ds_compilation, summed_decompiles, count),
+    OPTIONAL("contributors", ds_compilation, contributors, LIST(contributor)),
+    {0},
+};
+static const struct ds_shape compilation = OBJECT(ds_compilation, compilation_fields);
+
+static const struct ds_field frame_fields[] = {
+    REQUIRED("method", ds_frame, method, REFERENCE(METHODS)),
+    OPTIONAL("bci", ds_frame, bci, small_integer),
+    OPTIONAL("line", ds_frame, line, small_integer),
+    {0},
+};
+static const struct ds_shape frame = OBJECT(ds_frame, frame_fields);
+
+static const struct ds_field instruction_fields[] = {
+    OPTIONAL("bci", ds_instruction, bci, small_integer),
+    OPTIONAL("opcode", ds_instruction, opcode, text),
+    OPTIONAL("operand", ds_instruction, operand, text),
+    {0},
+};
+static const struct ds_shape instruction = OBJECT(ds_instruction, instruction_fields);
+
+static const struct ds_field thread_fields[] = {
+    OPTIONAL("name", ds_thread_traps, name, text),
+    REQUIRED("traps", ds_thread_traps, traps, count),
+    {0},
+};
+static const struct ds_shape thread = OBJECT(ds_thread_traps, thread_fields);
+
+static const struct ds_field site_fields[] = {
+    OPTIONAL("compilation", ds_site, compilation, REFERENCE(COMPILATIONS)),
+    OPTIONAL("pc_offset", ds_site, pc_offset, small_integer),
+    OPTIONAL("frames", ds_site, frames, LIST(frame)),
+    OPTIONAL("unresolved", ds_site, unresolved, text),
+    OPTIONAL("reason", ds_site, reason, text),
+    OPTIONAL("action", ds_site, action, text),
+    OPTIONAL("opcode", ds_site, opcode, text),
+    OPTIONAL("bytecode", ds_site, bytecode, LIST(instruction)),
+    OPTIONAL("summed_reason_traps", ds_site, summed_reason_traps, count),
+    OPTIONAL("bci_trapped", ds_site, bci_trapped, maybe),
+    OPTIONAL("bci_recompiled", ds_site, bci_recompiled, maybe),
+    OPTIONAL("traps", ds_site, traps, count),
+    OPTIONAL("first_trap_s", ds_site, first_trap_s, seconds),
+    OPTIONAL("last_trap_s", ds_site, last_trap_s, seconds),
+    OPTIONAL("threads", ds_site, threads, LIST(thread)),
+    {0},
+};
+static const struct ds_shape site = OBJECT(ds_site, site_fields);
+
+static const struct ds_field tick_fields[] = {
+    REQUIRED("start_s", ds_tick, start_s, seconds),
+    REQUIRED("seconds", ds_tick, seconds, seconds),
+    OPTIONAL("traps", ds_tick, traps, count),
+    OPTIONAL("user_s", ds_tick, user_s, seconds),
+    OPTIONAL("system_s", ds_tick, system_s, seconds),
+    {0},
+};
+static const struct ds_shape tick = OBJECT(ds_tick, tick_fields);
+
+static const struct ds_field stack_fields[] = {
+    OPTIONAL("activity", ds_stack, activity, activity),
+    OPTIONAL("site", ds_stack, site, REFERENCE(SITES)),
+    OPTIONAL("method", ds_stack, method, REFERENCE(METHODS)),
+    OPTIONAL("native", ds_stack, native, LIST(symbol)),
+    REQUIRED("samples", ds_stack, samples, count),
+    {0},
+};
+static const struct ds_shape stack = OBJECT(ds_stack, stack_fields);
+
+static const struct ds_field profile_fields[] = {
+    OPTIONAL("unavailable", ds_profile, unavailable, text),
+    OPTIONAL("sample_seconds", ds_profile, sample_seconds, seconds),
+    OPTIONAL("includes_kernel", ds_profile, includes_kernel, boolean),
+    OPTIONAL("symbols", ds_profile, symbols, TABLE(SYMBOLS, text)),
+    OPTIONAL("stacks", ds_profile, stacks, LIST(stack)),
+    {0},
+};
+static const struct ds_shape profile = OBJECT(ds_profile, profile_fields);
+
+static const struct ds_field heap_fields[] = {
+    OPTIONAL("name", ds_code_heap_usage, name, text),
+    OPTIONAL("capacity_bytes", ds_code_heap_usage, capacity_bytes, count),
+    OPTIONAL("used_bytes", ds_code_heap_usage, used_bytes, count),
+    {0},
+};
+static const struct ds_shape heap = OBJECT(ds_code_heap_usage, heap_fields);
+
+static const struct ds_field code_cache_fields[] = {
+    OPTIONAL("heaps", ds_code_cache_facts, heaps, LIST(heap)),
+    OPTIONAL("nmethods", ds_code_cache_facts, nmethods, count),
+    OPTIONAL("live_c2_nmethods", ds_code_cache_facts, live_c2_nmethods, count),
+    OPTIONAL("compiles", ds_code_cache_facts, compiles, count),
+    OPTIONAL("compiler_paused", ds_code_cache_facts, compiler_paused, maybe),
+    OPTIONAL("trap_sites", ds_code_cache_facts, trap_sites, count),
+    OPTIONAL("undecoded_trap_sites", ds_code_cache_facts, undecoded_trap_sites, count),
+    {0},
+};
+static const struct ds_shape code_cache = OBJECT(ds_code_cache_facts, code_cache_fields);
+
+static const struct ds_field guard_event_fields[] = {
+    OPTIONAL("at", ds_guard_event, at, seconds),
+    OPTIONAL("class", ds_guard_event, class_name, text),
+    OPTIONAL("method", ds_guard_event, method, text),
+    OPTIONAL("compile_id", ds_guard_event, compile_id, small_integer),
+    OPTIONAL("reason", ds_guard_event, reason, text),
+    OPTIONAL("healed", ds_guard_event, healed, boolean),
+    OPTIONAL("detail", ds_guard_event, detail, text),
+    {0},
+};
+static const struct ds_shape guard_event = OBJECT(ds_guard_event, guard_event_fields);
+
+static const struct ds_field recording_fields[] = {
+    REQUIRED("source", ds_recording, source, text),
+    OPTIONAL("source_reason", ds_recording, source_reason, text),
+    OPTIONAL("started_at", ds_recording, started_at, seconds),
+    REQUIRED("seconds", ds_recording, seconds, seconds),
+    OPTIONAL("jvm_exited", ds_recording, jvm_exited, boolean),
+    OPTIONAL("lost", ds_recording, lost, count),
+    OPTIONAL("user_s", ds_recording, user_s, seconds),
+    OPTIONAL("system_s", ds_recording, system_s, seconds),
+    OPTIONAL("jvm", ds_recording, jvm, jvm),
+    OPTIONAL("methods", ds_recording, methods, TABLE(METHODS, method)),
+    OPTIONAL("compilations", ds_recording, compilations, TABLE(COMPILATIONS, compilation)),
+    OPTIONAL("sites", ds_recording, sites, TABLE(SITES, site)),
+    OPTIONAL("timeline", ds_recording, timeline, LIST(tick)),
+    OPTIONAL("profile", ds_recording, profile, profile),
+    OPTIONAL("code_cache", ds_recording, code_cache, code_cache),
+    OPTIONAL("guard_events", ds_recording, guard_events, LIST(guard_event)),
+    OPTIONAL("notes", ds_recording, notes, LIST(text)),
+    {0},
+};
+const struct ds_shape ds_recording_shape = OBJECT(ds_recording, recording_fields);
