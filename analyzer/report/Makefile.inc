@@ -1,5 +1,9 @@
 libcore_a_SOURCES += \
-	analyzer/fleet.h \
+	analyzer/family.c analyzer/family.h \
+	analyzer/fleet.c analyzer/fleet.h \
+	analyzer/outliers.c analyzer/outliers.h \
 	analyzer/report/escape.c analyzer/report/escape.h \
-	analyzer/report/folded.h \
+	analyzer/report/fleet_json.c analyzer/report/fleet_text.c \
+	analyzer/report/folded.c analyzer/report/folded.h \
+	analyzer/report/json.c analyzer/report/json.h analyzer/report/json_sites.c \
 	analyzer/report/report.h
