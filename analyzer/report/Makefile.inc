@@ -1,7 +1,9 @@
 libcore_a_SOURCES += \
+	analyzer/diff.c analyzer/diff.h \
 	analyzer/family.c analyzer/family.h \
 	analyzer/fleet.c analyzer/fleet.h \
 	analyzer/outliers.c analyzer/outliers.h \
+	analyzer/report/diff_json.c analyzer/report/diff_text.c \
 	analyzer/report/escape.c analyzer/report/escape.h \
 	analyzer/report/fleet_json.c analyzer/report/fleet_text.c \
 	analyzer/report/folded.c analyzer/report/folded.h \

@@ -49,18 +49,13 @@ static json_t *describe_node(const struct ds_fleet_node *node)
 
 static json_t *describe_family(const struct ds_fleet_family *family)
 {
-    const struct ds_finding *worst = family->worst.finding;
     json_t *nodes = json_array();
     DS_FOREACH (node, family->nodes)
         json_array_append_new(nodes, ds_json_text((*node)->file));
-    return DS_JSON_OBJECT({"kind", json_string(ds_kind_names[worst->kind])},
-                          {"severity", json_string(ds_severity_names[worst->severity])},
-                          {"family", ds_json_text(family->name)},
-                          {"method", ds_json_text(worst->method ? worst->method->name : NULL)},
-                          {"generated", ds_json_text(worst->generated)}, {"nodes", nodes},
-                          {"findings", json_integer((json_int_t)family->findings)},
-                          {"per_second", ds_json_real(family->per_second)},
-                          {"cores", ds_json_real(family->cores)});
+    json_t *totals = DS_JSON_OBJECT(
+        {"nodes", nodes}, {"findings", json_integer((json_int_t)family->findings)},
+        {"per_second", ds_json_real(family->per_second)}, {"cores", ds_json_real(family->cores)});
+    return ds_json_join(ds_json_family(family->worst.finding), totals);
 }
 
 void ds_report_fleet_json(FILE *out, const struct ds_fleet *fleet)

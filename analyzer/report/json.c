@@ -71,13 +71,17 @@ static json_t *describe_cpu(const struct ds_diagnosis *diagnosis)
         {"not_sampled_because", ds_json_text(profile->unavailable)});
 }
 
+static json_t *describe_kind(const struct ds_finding *finding)
+{
+    return DS_JSON_OBJECT({"kind", json_string(ds_kind_names[finding->kind])},
+                          {"severity", json_string(ds_severity_names[finding->severity])},
+                          {"title", ds_json_text(finding->title)});
+}
+
 json_t *ds_json_finding(const struct ds_finding *finding)
 {
     if (!finding)
         return json_null();
-    json_t *object = DS_JSON_OBJECT({"kind", json_string(ds_kind_names[finding->kind])},
-                                    {"severity", json_string(ds_severity_names[finding->severity])},
-                                    {"title", ds_json_text(finding->title)});
     json_t *details = DS_JSON_OBJECT(
         {"bci", ds_json_integer(finding->bci)}, {"line", ds_json_integer(finding->line)},
         {"reason", ds_json_text(finding->reason)}, {"action", ds_json_text(finding->action)},
@@ -90,7 +94,14 @@ json_t *ds_json_finding(const struct ds_finding *finding)
         {"queries", ds_json_texts(finding->queries.items, finding->queries.count)},
         {"why", ds_json_text(finding->why)}, {"now", ds_json_text(finding->now)},
         {"advice", ds_json_text(finding->advice)});
-    return ds_json_join(object, ds_json_method(finding->method, details));
+    return ds_json_join(describe_kind(finding), ds_json_method(finding->method, details));
+}
+
+json_t *ds_json_family(const struct ds_finding *worst)
+{
+    json_t *family = DS_JSON_OBJECT({"family", ds_json_text(worst->family)},
+                                    {"generated", ds_json_text(worst->generated)});
+    return ds_json_join(describe_kind(worst), ds_json_method(worst->method, family));
 }
 
 static json_t *list_findings(const struct ds_diagnosis *diagnosis)

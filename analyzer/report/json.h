@@ -12,6 +12,9 @@ json_t *ds_json_summary(const struct ds_diagnosis *diagnosis);
 /** null for NULL. */
 json_t *ds_json_finding(const struct ds_finding *finding);
 
+/** The keys that name the family of which @p worst is the worst finding. */
+json_t *ds_json_family(const struct ds_finding *worst);
+
 json_t *ds_json_sites(const struct ds_diagnosis *diagnosis);
 json_t *ds_json_methods(const struct ds_diagnosis *diagnosis);
 
