@@ -8,3 +8,5 @@ libcore_a_SOURCES += \
 	recording/recording.c recording/recording.h \
 	recording/save.c \
 	recording/schema.c recording/schema.h
+
+unit_tests += tests/unit/recording_file_test
