@@ -41,7 +41,8 @@ struct ds_finding {
     DS_VECTOR(const char *) queries;         // ids from the trapping threads' names, busiest first
     int64_t traps;
     double per_second;
-    double cpu_share; // of the process's CPU, 0 to 1
+    double burst_per_second; // while it lasted, if severity rests on that and not on per_second
+    double cpu_share;        // of the process's CPU, 0 to 1
     double cores;
     double budget_used;  // summed decompiles over the limit at which C2 arms traps
     double seconds_left; // until that limit, where several recordings show a trend

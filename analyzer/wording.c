@@ -29,6 +29,11 @@ const char *ds_counted(struct ds_arena *arena, int64_t count, const char *noun)
                            count == 1 ? "" : "s");
 }
 
+const char *ds_id_text(struct ds_arena *arena, int64_t id)
+{
+    return id < 0 ? UNKNOWN_TEXT : ds_arena_format(arena, "%" PRId64, id);
+}
+
 const char *ds_amount_text(struct ds_arena *arena, double amount)
 {
     if (!(amount >= 0))

@@ -9,6 +9,9 @@ const char *ds_count_text(struct ds_arena *arena, int64_t count);
 /** "1 trap" or "61,400 traps", for a @p noun whose plural ends in s. */
 const char *ds_counted(struct ds_arena *arena, int64_t count, const char *noun);
 
+/** A bytecode index, line or pid, which has no separators: 1234 */
+const char *ds_id_text(struct ds_arena *arena, int64_t id);
+
 /** A rate or other measure to about three digits: 0.25, 4.2, 61,400. */
 const char *ds_amount_text(struct ds_arena *arena, double amount);
 

@@ -102,6 +102,9 @@ static int bounded_indent(const struct ds_page *page, int indent)
 
 void ds_page_begin(struct ds_page *page, int indent, int hanging)
 {
+    if (page->wants_gap)
+        fputc('\n', page->out);
+    page->wants_gap = false;
     page->pending_spaces = bounded_indent(page, indent);
     page->hanging_indent = bounded_indent(page, hanging);
 }

@@ -40,6 +40,7 @@ struct ds_page {
     bool colour;
     int columns; // DS_PAGE_COLUMNS for a report
 
+    bool wants_gap; // set it for an empty line before the next paragraph, if one comes
     int column, hanging_indent, pending_spaces;
 };
 

@@ -1,0 +1,37 @@
+// Shares the CPU samples out among trap sites and methods, and turns cost into severity.
+#pragma once
+
+#include "analyzer/diagnosis.h"
+
+#define DS_CRITICAL_TRAPS_PER_SECOND 5000
+#define DS_WARNING_TRAPS_PER_SECOND 100
+#define DS_COSTLY_CORES 0.05
+
+/** In samples, which may be fractions. No sample is in more than one of the three arrays. */
+struct ds_costs {
+    double *of_site;        // by site: handling its traps, and interpreting after them
+    double *interpreted;    // by method: what no trap accounts for
+    double *in_c1;          // by method
+    double deoptimizing;    // the whole JVM's
+    double all_interpreted; // likewise
+    double process;         // what all of the JVM's CPU time amounts to; 0 if it was not sampled
+    double sample_seconds;
+};
+
+/** Needs the diagnosis's sites in order. The arrays live in @p arena. */
+struct ds_costs ds_share_costs(struct ds_arena *arena, const struct ds_diagnosis *diagnosis);
+
+/** The share of the process's CPU that @p samples stand for, or DS_UNKNOWN. */
+double ds_cpu_share(const struct ds_costs *costs, double samples);
+
+/** The cores that @p samples kept busy over @p seconds, or DS_UNKNOWN. */
+double ds_cores(const struct ds_costs *costs, double samples, double seconds);
+
+/** Whether @p samples show DS_COSTLY_CORES over @p seconds by more than chance would. */
+bool ds_is_surely_costly(const struct ds_costs *costs, double samples, double seconds);
+
+/** @p amount / @p whole; DS_UNKNOWN if either is unknown or the result is not a finite number. */
+double ds_ratio(double amount, double whole);
+
+/** A sum of counts that takes unknown as 0 and stops at INT64_MAX. */
+int64_t ds_add_counts(int64_t a, int64_t b);

@@ -1,0 +1,94 @@
+// Shows which of HotSpot's two recompilation limits was reached, with the target's own numbers.
+#include <inttypes.h>
+
+#include "analyzer/rules/rule.h"
+
+#define CONTRIBUTORS_SHOWN 3
+
+const char *ds_per_method_limit_text(struct ds_analysis *analysis)
+{
+    return ds_arena_format(analysis->arena, "%s (PerMethodRecompilationCutoff=%" PRId64 " / 2 + 1)",
+                           ds_count_text(analysis->arena, ds_per_method_limit(analysis->recording)),
+                           ds_recording_flag(analysis->recording, "PerMethodRecompilationCutoff"));
+}
+
+static bool is_root_alone(const struct ds_compilation *compilation)
+{
+    const struct ds_inlined_method *first = compilation->contributors.items;
+    return compilation->contributors.count == 1 && first->method == compilation->root &&
+           first->copies == 1;
+}
+
+void ds_explain_contributors(struct ds_analysis *analysis, struct ds_finding *finding,
+                             const struct ds_compilation *compilation)
+{
+    struct ds_arena *arena = analysis->arena;
+    if (!compilation->contributors.count || is_root_alone(compilation))
+        return;
+    const char *parts = "";
+    for (size_t i = 0; i < compilation->contributors.count && i < CONTRIBUTORS_SHOWN; i++) {
+        const struct ds_inlined_method *part = &compilation->contributors.items[i];
+        const struct ds_method *method = ds_recording_method(analysis->recording, part->method);
+        const char *copies =
+            part->copies == 1
+                ? ""
+                : ds_arena_format(arena, " x %s copies", ds_count_text(arena, part->copies));
+        parts = ds_arena_format(arena, "%s%s%s %s%s", parts, i ? ", " : "",
+                                ds_short_method_text(arena, method),
+                                ds_count_text(arena, part->decompiles), copies);
+    }
+    ds_explain(analysis, finding, "Largest parts of that sum, which is an estimate: %s.", parts);
+}
+
+static void explain_per_method(struct ds_analysis *analysis, struct ds_finding *finding,
+                               const struct ds_compilation *compilation)
+{
+    struct ds_arena *arena = analysis->arena;
+    int64_t limit = ds_per_method_limit(analysis->recording);
+    int64_t sum = compilation ? compilation->summed_decompiles : DS_UNKNOWN;
+    finding->rule = "per_method";
+    finding->budget_used = ds_ratio((double)sum, (double)limit);
+    if (limit == DS_UNKNOWN) {
+        ds_explain(analysis, finding,
+                   "Only the per-method recompilation cutoff gives such a trap action none. The "
+                   "value of PerMethodRecompilationCutoff could not be read.");
+    } else if (sum >= limit) {
+        ds_explain(analysis, finding, "%s, summed over inlined methods, reached the limit of %s.",
+                   ds_counted(arena, sum, "decompilation"), ds_per_method_limit_text(analysis));
+    } else {
+        ds_explain(analysis, finding,
+                   "Only the per-method limit gives such a trap action none: decompilations, "
+                   "summed over inlined methods, must reach %s.",
+                   ds_per_method_limit_text(analysis));
+        if (sum < 0)
+            ds_explain(analysis, finding, "That sum could not be read.");
+        else
+            ds_explain(analysis, finding,
+                       "The %s found here are only an estimate: inlined copies can leave no "
+                       "trace, and the flag may have been raised since.",
+                       ds_count_text(arena, sum));
+    }
+    if (compilation)
+        ds_explain_contributors(analysis, finding, compilation);
+}
+
+static void explain_per_bytecode(struct ds_analysis *analysis, struct ds_finding *finding)
+{
+    finding->rule = "per_bytecode";
+    ds_explain(
+        analysis, finding,
+        "This bytecode has caused a recompilation before, and the method's %s reached the "
+        "limit of %s (PerBytecodeRecompilationCutoff=%" PRId64 " / 8).",
+        ds_counted(analysis->arena, finding->method->overflow_recompiles, "repeated recompilation"),
+        ds_count_text(analysis->arena, ds_per_bytecode_limit(analysis->recording)),
+        ds_recording_flag(analysis->recording, "PerBytecodeRecompilationCutoff"));
+}
+
+void ds_explain_cutoff(struct ds_analysis *analysis, struct ds_finding *finding)
+{
+    const struct ds_site *site = finding->sites.items[0];
+    if (ds_site_cause(analysis->recording, site) == DS_CAUSE_PER_BYTECODE_CUTOFF)
+        explain_per_bytecode(analysis, finding);
+    else
+        explain_per_method(analysis, finding, ds_site_compilation(analysis->recording, site));
+}

@@ -1,0 +1,76 @@
+// The compiler has stopped for lack of space.
+#include <math.h>
+
+#include "analyzer/advice.h"
+#include "analyzer/rules/rule.h"
+
+#define MEGABYTE (1024.0 * 1024)
+#define USUAL_CACHE_MEGABYTES 240
+#define LARGEST_CACHE_MEGABYTES 2048
+
+static double fullness(const struct ds_code_heap_usage *heap)
+{
+    return ds_ratio((double)heap->used_bytes, (double)heap->capacity_bytes);
+}
+
+static const struct ds_code_heap_usage *fullest_heap(const struct ds_code_cache_facts *cache)
+{
+    const struct ds_code_heap_usage *fullest = NULL;
+    DS_FOREACH (heap, cache->heaps) {
+        if (fullness(heap) >= 0 && (!fullest || fullness(heap) > fullness(fullest)))
+            fullest = heap;
+    }
+    return fullest;
+}
+
+// -Xint clears UseCompiler too, and even then the JVM makes a few nmethods for method handles.
+static bool has_ever_compiled(const struct ds_code_cache_facts *cache)
+{
+    const struct ds_code_heap_usage *heap = fullest_heap(cache);
+    return cache->nmethods > 0 && (cache->live_c2_nmethods > 0 || !heap || fullness(heap) >= 0.5);
+}
+
+static const char *advise_larger_cache(struct ds_analysis *analysis,
+                                       const struct ds_finding *finding)
+{
+    double present = (double)ds_recording_flag(analysis->recording, "ReservedCodeCacheSize");
+    double megabytes = present > 0 ? fmax(USUAL_CACHE_MEGABYTES, 2 * ceil(present / MEGABYTE))
+                                   : 2 * USUAL_CACHE_MEGABYTES;
+    bool flushes = ds_recording_flag(analysis->recording, "UseCodeCacheFlushing") != 0;
+    if (flushes && present >= LARGEST_CACHE_MEGABYTES * MEGABYTE)
+        return "the cache cannot be larger: find what keeps generated classes from being unloaded";
+    DS_CLEANUP(free)
+    char *flags =
+        ds_format("-XX:ReservedCodeCacheSize=%dm%s", (int)fmin(megabytes, LARGEST_CACHE_MEGABYTES),
+                  flushes ? "" : " -XX:+UseCodeCacheFlushing");
+    return ds_advise_flags(analysis->diagnosis, finding, flags);
+}
+
+void ds_find_code_cache_full(struct ds_analysis *analysis)
+{
+    const struct ds_recording *recording = analysis->recording;
+    const struct ds_code_cache_facts *cache = &recording->code_cache;
+    struct ds_arena *arena = analysis->arena;
+    bool is_off = ds_recording_flag(recording, "UseCompiler") == 0;
+    if (is_off ? !has_ever_compiled(cache) : cache->compiler_paused != 1)
+        return;
+
+    struct ds_finding *finding = ds_add_finding(analysis, DS_KIND_CODE_CACHE_FULL, NULL);
+    finding->severity = DS_SEVERITY_CRITICAL;
+    finding->title = "code cache full";
+    ds_charge(analysis, finding, analysis->costs.all_interpreted);
+    ds_explain(analysis, finding,
+               "The code cache ran out of space, and HotSpot has %s. Whatever is not compiled yet "
+               "runs in the interpreter.",
+               is_off ? "switched its compilers off for good"
+                      : "paused its compilers until space is freed");
+    const struct ds_code_heap_usage *heap = fullest_heap(cache);
+    if (heap)
+        ds_explain(analysis, finding, "%s holds %s of %s MB.",
+                   heap->name ? ds_abridged(arena, heap->name) : "The fullest heap",
+                   ds_amount_text(arena, (double)heap->used_bytes / MEGABYTE),
+                   ds_amount_text(arena, (double)heap->capacity_bytes / MEGABYTE));
+    if (!recording->jvm_exited)
+        finding->now = is_off ? "restart the JVM" : "restart the JVM if this lasts";
+    finding->advice = advise_larger_cache(analysis, finding);
+}

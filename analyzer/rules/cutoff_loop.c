@@ -1,0 +1,40 @@
+// A site keeps trapping with action none because a recompilation cutoff was reached.
+#include "analyzer/advice.h"
+#include "analyzer/rules/rule.h"
+
+static bool is_still_compiled_in(const struct ds_recording *recording,
+                                 const struct ds_finding *finding)
+{
+    DS_FOREACH (site, finding->sites) {
+        const struct ds_compilation *compilation = ds_site_compilation(recording, *site);
+        if (!compilation || compilation->live)
+            return true;
+    }
+    return false;
+}
+
+// Healing costs one more decompilation, and past the cutoff itself HotSpot bars a method from C2.
+static bool healing_would_bar(const struct ds_recording *recording, const struct ds_site *site)
+{
+    const struct ds_method *root = ds_site_root(recording, site);
+    int64_t cutoff = ds_recording_flag(recording, "PerMethodRecompilationCutoff");
+    return root && cutoff >= 0 && root->decompiles >= cutoff;
+}
+
+void ds_describe_cutoff_loop(struct ds_analysis *analysis, struct ds_finding *finding)
+{
+    const struct ds_recording *recording = analysis->recording;
+    const struct ds_site *site = finding->sites.items[0];
+    finding->title = "stuck deoptimization loop";
+    finding->advice = ds_advise_cutoffs(analysis->diagnosis, finding);
+    ds_explain_cutoff(analysis, finding);
+    if (!is_still_compiled_in(recording, finding)) {
+        ds_explain(analysis, finding, "This code was no longer in use when the watch ended.");
+        return;
+    }
+    ds_explain(analysis, finding, "The JVM will never recompile this code by itself.");
+    if (ds_site_is_healable(recording, site))
+        finding->now = ds_heal_command(analysis->diagnosis, healing_would_bar(recording, site));
+    else if (!recording->jvm_exited && finding->severity > DS_SEVERITY_INFO)
+        finding->now = "restart the JVM: a recompilation is not known to remove this kind of trap";
+}

@@ -1,0 +1,76 @@
+// A site keeps trapping in order to have the interpreter throw an exception.
+#include "analyzer/advice.h"
+#include "analyzer/order.h"
+#include "analyzer/rules/rule.h"
+
+static const struct check {
+    const char *reason, *exception, *remedy;
+} checks[] = {
+    {"null_check", "a NullPointerException", "test for null"},
+    {"range_check", "an ArrayIndexOutOfBoundsException", "test the index"},
+    {"array_check", "an ArrayStoreException", "test the element's type"},
+    {"div0_check", "an ArithmeticException", "test the divisor"},
+    {"class_check", "a ClassCastException", "test with instanceof"},
+};
+
+static const struct check other_check = {NULL, "an exception", "test the value"};
+static const struct check receiver_check = {NULL, "an error for a receiver of the wrong type",
+                                            "test the receiver's type"};
+
+static const struct check *find_check(const struct ds_site *site)
+{
+    bool is_call = site->opcode && strncmp(site->opcode, "invoke", strlen("invoke")) == 0;
+    if (is_call && strcmp(site->reason, "null_check") != 0)
+        return &receiver_check;
+    if (ds_compare_text(site->opcode, "aastore") == 0 && strcmp(site->reason, "class_check") == 0)
+        return &other_check;
+    for (size_t i = 0; i < DS_ARRAY_LENGTH(checks); i++) {
+        if (strcmp(checks[i].reason, site->reason) == 0)
+            return &checks[i];
+    }
+    return &other_check;
+}
+
+static void describe_implicit_exception(struct ds_analysis *analysis, struct ds_finding *finding)
+{
+    const struct ds_site *site = finding->sites.items[0];
+    const struct check *check = find_check(site);
+    ds_explain(analysis, finding,
+               "The code keeps throwing %s here, and C2 leaves each throw to the interpreter.",
+               check->exception);
+    finding->advice =
+        ds_arena_format(analysis->arena, "%s first, so that nothing is thrown", check->remedy);
+
+    if (ds_recording_flag(analysis->recording, "OmitStackTraceInFastThrow") == 0) {
+        ds_explain(analysis, finding,
+                   "-XX:-OmitStackTraceInFastThrow forbids it a faster way. The recompilation "
+                   "cutoffs play no part.");
+        finding->advice = ds_arena_format(
+            analysis->arena, "%s; or, at the price of these exceptions' stack traces, %s",
+            finding->advice,
+            ds_advise_flags(analysis->diagnosis, finding, "-XX:+OmitStackTraceInFastThrow"));
+    }
+}
+
+void ds_describe_exception_loop(struct ds_analysis *analysis, struct ds_finding *finding)
+{
+    finding->title = "exception thrown through a trap";
+    switch (ds_site_cause(analysis->recording, finding->sites.items[0])) {
+    case DS_CAUSE_EXACT_OVERFLOW:
+        finding->why = "A Math.*Exact call keeps overflowing here, and C2 leaves each "
+                       "ArithmeticException to the interpreter. The recompilation cutoffs play no "
+                       "part.";
+        finding->advice = "test for overflow first or use a wider type; or move to JDK 25, which "
+                          "compiles this throw";
+        break;
+    case DS_CAUSE_UNHANDLED_THROW:
+        finding->why = "The code keeps throwing here in a way that C2 leaves to the interpreter: "
+                       "a debugger or other agent wants exception events, linking fails, or the "
+                       "JVM's runtime throws. The recompilation cutoffs play no part.";
+        finding->advice = "detach any debugger or agent that watches exceptions; if there is "
+                          "none, find what is thrown here and remove its cause";
+        break;
+    default:
+        describe_implicit_exception(analysis, finding);
+    }
+}

@@ -1,0 +1,219 @@
+// Groups the sites that fired by place and trap, and weighs each group by what it costs.
+#include <math.h>
+
+#include "analyzer/order.h"
+#include "analyzer/rules/rule.h"
+#include "analyzer/threads.h"
+
+// A rate is never judged over less than this, or three traps in a blink would be a storm.
+#define SHORTEST_JUDGED_SECONDS 1.0
+
+// In a long watch, a loop is judged by its own rate once it is this large or has lasted this long.
+#define LARGE_BURST_TRAPS 10000
+#define SUSTAINED_SECONDS 5.0
+#define SUSTAINED_SECONDS_IF_ONGOING 2.0
+
+// Fewer traps than this are not blamed for CPU time, whatever the samples say.
+#define FEWEST_COSTLY_TRAPS 20
+
+// When HotSpot throws code away, each thread that is inside it may still trap once.
+#define FEWEST_IGNORED_TRAPS 100
+#define MOST_TRAPS_PER_CAUGHT_THREAD 4
+#define SHORTEST_IGNORED_SECONDS 0.25
+
+struct group {
+    const struct ds_site *const *sites; // busiest first
+    size_t count;
+};
+
+// Unresolved sites can only be told apart by the code that holds them.
+static const struct ds_method *owner(const struct ds_recording *recording,
+                                     const struct ds_site *site)
+{
+    return site->frames.count ? ds_site_method(recording, site) : ds_site_root(recording, site);
+}
+
+static int compare_places(const struct ds_recording *recording, const struct ds_site *a,
+                          const struct ds_site *b)
+{
+    DS_ORDER_BY(DS_COMPARE(!a->frames.count, !b->frames.count));
+    DS_ORDER_BY(DS_COMPARE((uintptr_t)owner(recording, a), (uintptr_t)owner(recording, b)));
+    DS_ORDER_BY(DS_COMPARE(ds_site_bci(a), ds_site_bci(b)));
+    DS_ORDER_BY(ds_compare_text(a->reason, b->reason));
+    return ds_compare_text(a->action, b->action);
+}
+
+static int compare_fired(const void *left, const void *right, void *recording)
+{
+    const struct ds_site *const *a = left, *const *b = right;
+    DS_ORDER_BY(compare_places(recording, *a, *b));
+    return ds_compare_sites(recording, *a, *b);
+}
+
+/** Whether one compilation kept trapping although the action asks HotSpot to put that right. */
+static bool is_ignored_by_hotspot(const struct ds_site *site)
+{
+    if (site->traps >= LARGE_BURST_TRAPS)
+        return true;
+    bool is_brief = site->first_trap_s >= 0 && site->last_trap_s >= 0 &&
+                    site->last_trap_s - site->first_trap_s < SHORTEST_IGNORED_SECONDS;
+    return site->traps >= FEWEST_IGNORED_TRAPS && !is_brief &&
+           (size_t)site->traps > MOST_TRAPS_PER_CAUGHT_THREAD * site->threads.count;
+}
+
+static bool is_loop(const struct ds_site *busiest)
+{
+    return ds_compare_text(busiest->action, "none") == 0 || is_ignored_by_hotspot(busiest);
+}
+
+/** The time over which the finding's cost is judged: the whole watch, or its own part of it. */
+static double judged_seconds(const struct ds_recording *recording, const struct ds_finding *finding)
+{
+    double watch = fmax(recording->seconds, SHORTEST_JUDGED_SECONDS);
+    double first = INFINITY, last = 0;
+    DS_FOREACH (site, finding->sites) {
+        if ((*site)->first_trap_s < 0 || (*site)->last_trap_s < (*site)->first_trap_s)
+            return watch;
+        first = fmin(first, (*site)->first_trap_s);
+        last = fmax(last, (*site)->last_trap_s);
+    }
+    bool is_ongoing = last >= recording->seconds - SHORTEST_JUDGED_SECONDS;
+    bool is_sustained =
+        last - first >= (is_ongoing ? SUSTAINED_SECONDS_IF_ONGOING : SUSTAINED_SECONDS);
+    if (!is_sustained && finding->traps < LARGE_BURST_TRAPS)
+        return watch;
+    return fmin(watch, fmax(last - first, SHORTEST_JUDGED_SECONDS));
+}
+
+static enum ds_severity severity_over(const struct ds_analysis *analysis, int64_t traps,
+                                      double samples, double seconds)
+{
+    seconds = fmax(seconds, SHORTEST_JUDGED_SECONDS);
+    if ((double)traps / seconds >= DS_CRITICAL_TRAPS_PER_SECOND ||
+        (traps >= FEWEST_COSTLY_TRAPS && ds_is_surely_costly(&analysis->costs, samples, seconds)))
+        return DS_SEVERITY_CRITICAL;
+    return (double)traps / seconds >= DS_WARNING_TRAPS_PER_SECOND ? DS_SEVERITY_WARNING
+                                                                  : DS_SEVERITY_INFO;
+}
+
+static void weigh(struct ds_analysis *analysis, struct ds_finding *finding)
+{
+    const struct ds_recording *recording = analysis->recording;
+    double samples = 0;
+    DS_FOREACH (site, finding->sites) {
+        finding->traps = ds_add_counts(finding->traps, (*site)->traps);
+        samples += analysis->costs.of_site[*site - recording->sites.items];
+    }
+    finding->per_second = ds_ratio((double)finding->traps, recording->seconds);
+    ds_charge(analysis, finding, samples);
+
+    double seconds = judged_seconds(recording, finding);
+    finding->severity = severity_over(analysis, finding->traps, samples, seconds);
+    if (finding->severity > severity_over(analysis, finding->traps, samples, recording->seconds))
+        finding->burst_per_second = (double)finding->traps / seconds;
+}
+
+static void explain_unresolved(struct ds_analysis *analysis, struct ds_finding *finding)
+{
+    const struct ds_site *site = finding->sites.items[0];
+    const struct ds_method *root = ds_site_root(analysis->recording, site);
+    ds_explain(analysis, finding, "The method is unknown: %s.",
+               site->unresolved ? site->unresolved : "the trap's address could not be resolved");
+    if (root)
+        ds_explain(analysis, finding, "The trap is in the compiled code of %s.",
+                   ds_method_text(analysis->arena, root));
+}
+
+static void add_loop(struct ds_analysis *analysis, struct group group)
+{
+    const struct ds_site *busiest = group.sites[0];
+    struct ds_finding *finding =
+        ds_add_finding(analysis, ds_site_loop_kind(analysis->recording, busiest),
+                       ds_site_method(analysis->recording, busiest));
+    for (size_t i = 0; i < group.count; i++)
+        ds_add_evidence(analysis, finding, group.sites[i]);
+    weigh(analysis, finding);
+
+    DS_CLEANUP(ds_arena_clear) struct ds_arena scratch = {0};
+    struct ds_tally queries = ds_finding_queries(&scratch, finding);
+    DS_FOREACH (query, queries)
+        *DS_PUSH(analysis->arena, finding->queries) = ds_arena_copy(analysis->arena, query->name);
+
+    if (finding->kind == DS_KIND_CUTOFF_LOOP)
+        ds_describe_cutoff_loop(analysis, finding);
+    else if (finding->kind == DS_KIND_EXCEPTION_LOOP)
+        ds_describe_exception_loop(analysis, finding);
+    else
+        ds_describe_trap_loop(analysis, finding);
+    if (!finding->method)
+        explain_unresolved(analysis, finding);
+}
+
+// A storm may be spread over so many sites, such as generated classes, that none stands out.
+static void weigh_together(struct ds_analysis *analysis, enum ds_kind kind)
+{
+    struct ds_finding *busiest = NULL;
+    int64_t traps = 0, count = 0;
+    DS_FOREACH (finding, analysis->diagnosis->findings) {
+        if (finding->kind != kind)
+            continue;
+        if (finding->severity == DS_SEVERITY_CRITICAL)
+            return;
+        traps = ds_add_counts(traps, finding->traps);
+        count++;
+        if (!busiest || finding->traps > busiest->traps ||
+            (finding->traps == busiest->traps &&
+             ds_compare_sites(analysis->recording, finding->sites.items[0],
+                              busiest->sites.items[0]) < 0))
+            busiest = finding;
+    }
+    double seconds = analysis->recording->seconds;
+    if (!busiest || severity_over(analysis, traps, 0, seconds) != DS_SEVERITY_CRITICAL)
+        return;
+    busiest->severity = DS_SEVERITY_CRITICAL;
+    ds_explain(analysis, busiest, "It is the busiest of %s that together take %s traps/s.",
+               ds_counted(analysis->arena, count, "such loop"),
+               ds_amount_text(analysis->arena, ds_ratio((double)traps, seconds)));
+}
+
+// A storm must not pass for health just because its sites did not fit the counters.
+static void find_lost_storm(struct ds_analysis *analysis)
+{
+    const struct ds_recording *recording = analysis->recording;
+    enum ds_severity severity = severity_over(analysis, recording->lost, 0, recording->seconds);
+    if (recording->lost < LARGE_BURST_TRAPS ||
+        ds_diagnosis_reaches(analysis->diagnosis, severity) || severity == DS_SEVERITY_INFO)
+        return;
+    struct ds_finding *finding = ds_add_finding(analysis, DS_KIND_TRAP_LOOP, NULL);
+    finding->severity = severity;
+    finding->traps = recording->lost;
+    finding->per_second = ds_ratio((double)recording->lost, recording->seconds);
+    finding->title = "repeating trap";
+    finding->why = "These traps were counted, but could not be kept by site, so their methods and "
+                   "reasons are unknown. A healthy JVM takes far fewer.";
+    finding->advice = "attach again for a shorter time, so that fewer sites compete for counters";
+}
+
+void ds_find_loops(struct ds_analysis *analysis)
+{
+    const struct ds_recording *recording = analysis->recording;
+    DS_CLEANUP(ds_arena_clear) struct ds_arena scratch = {0};
+    DS_VECTOR(const struct ds_site *) fired = {0};
+    DS_FOREACH (site, recording->sites) {
+        if (site->traps > 0)
+            *DS_PUSH(&scratch, fired) = site;
+    }
+    DS_SORT_WITH(fired, compare_fired, recording);
+
+    for (size_t start = 0, end = 0; start < fired.count; start = end) {
+        while (end < fired.count &&
+               compare_places(recording, fired.items[start], fired.items[end]) == 0)
+            end++;
+        if (is_loop(fired.items[start]))
+            add_loop(analysis, (struct group){fired.items + start, end - start});
+    }
+    weigh_together(analysis, DS_KIND_CUTOFF_LOOP);
+    weigh_together(analysis, DS_KIND_EXCEPTION_LOOP);
+    weigh_together(analysis, DS_KIND_TRAP_LOOP);
+    find_lost_storm(analysis);
+}

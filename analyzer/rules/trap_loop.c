@@ -1,0 +1,70 @@
+// A site keeps trapping, and neither a cutoff nor an exception is known to be the cause.
+#include "analyzer/advice.h"
+#include "analyzer/rules/rule.h"
+
+/** The first fact that classifying the site would need and that the recording lacks, or NULL. */
+static const char *missing_fact(const struct ds_recording *recording, const struct ds_site *site)
+{
+    const struct ds_compilation *compilation = ds_site_compilation(recording, site);
+    const struct ds_method *method = ds_site_method(recording, site);
+    if (!site->reason || !site->action)
+        return "the trap's reason or action";
+    if (!site->opcode)
+        return "the bytecode at the trap";
+    if (ds_per_method_limit(recording) == DS_UNKNOWN ||
+        ds_per_bytecode_limit(recording) == DS_UNKNOWN)
+        return "the JVM's cutoff flags";
+    if (!compilation || compilation->summed_decompiles < 0)
+        return "the count of decompilations";
+    if (!method || method->overflow_recompiles < 0 || site->summed_reason_traps < 0 ||
+        site->bci_trapped < 0 || site->bci_recompiled < 0)
+        return "the method's trap history";
+    return NULL;
+}
+
+static void explain_unknown_cause(struct ds_analysis *analysis, struct ds_finding *finding)
+{
+    const struct ds_site *site = finding->sites.items[0];
+    const char *missing = missing_fact(analysis->recording, site);
+    if (site->action)
+        ds_explain(analysis, finding, "With action none, the JVM never recompiles for this trap.");
+    if (missing) {
+        ds_explain(analysis, finding,
+                   "Whether a recompilation cutoff is the cause is unknown, since %s could not be "
+                   "read.",
+                   missing);
+        return;
+    }
+    const struct ds_compilation *compilation = ds_site_compilation(analysis->recording, site);
+    ds_explain(analysis, finding,
+               "The cause is unknown: neither cutoff rule holds for an estimated %s against a "
+               "limit of %s, with %s of this reason on record.",
+               ds_counted(analysis->arena, compilation->summed_decompiles, "decompilation"),
+               ds_per_method_limit_text(analysis),
+               ds_counted(analysis->arena, site->summed_reason_traps, "trap"));
+}
+
+void ds_describe_trap_loop(struct ds_analysis *analysis, struct ds_finding *finding)
+{
+    const struct ds_site *site = finding->sites.items[0];
+    enum ds_cause cause = ds_site_cause(analysis->recording, site);
+    finding->title = "repeating trap";
+    if (cause == DS_CAUSE_CLASS_INITIALIZING) {
+        finding->why = "This code uses a class whose static initializer is still running. It "
+                       "traps until the initializer returns.";
+        finding->advice = "move long-running work out of the static initializer";
+        return;
+    }
+    if (cause == DS_CAUSE_ORDINARY)
+        ds_explain(analysis, finding,
+                   "Action %s should make the JVM replace this code after a few traps, yet one "
+                   "compilation took %s. No recompilation cutoff is involved.",
+                   ds_abridged(analysis->arena, site->action),
+                   ds_count_text(analysis->arena, site->traps));
+    else
+        explain_unknown_cause(analysis, finding);
+    finding->advice = ds_arena_format(
+        analysis->arena, "try the latest update of this JDK; to see why C2 plants the trap, %s",
+        ds_advise_flags(analysis->diagnosis, finding,
+                        "-XX:+UnlockDiagnosticVMOptions -XX:+LogCompilation"));
+}

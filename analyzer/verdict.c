@@ -1,0 +1,71 @@
+#include "analyzer/verdict.h"
+
+#include "analyzer/wording.h"
+
+static const char *const complaints[DS_KIND_COUNT] = {
+    [DS_KIND_CUTOFF_LOOP] = "is stuck in a deoptimization loop in",
+    [DS_KIND_EXCEPTION_LOOP] = "keeps deoptimizing to throw exceptions in",
+    [DS_KIND_TRAP_LOOP] = "keeps deoptimizing in",
+    [DS_KIND_RECOMPILE_CHURN] = "keeps recompiling",
+    [DS_KIND_NOT_COMPILABLE] = "cannot optimize the hot method",
+};
+
+static const char *describe_problem(struct ds_arena *arena, const struct ds_finding *worst)
+{
+    if (worst->kind == DS_KIND_CODE_CACHE_FULL)
+        return "has stopped compiling: its code cache is full";
+    return ds_arena_format(arena, "%s %s", complaints[worst->kind],
+                           ds_short_method_text(arena, worst->method));
+}
+
+static const char *describe_scan(struct ds_diagnosis *diagnosis)
+{
+    int64_t traps = 0, methods = 0;
+    DS_FOREACH (finding, diagnosis->findings) {
+        if (finding->kind == DS_KIND_ARMED) {
+            traps += (int64_t)finding->sites.count;
+            methods++;
+        }
+    }
+    struct ds_arena *arena = &diagnosis->arena;
+    const char *found = "holds no armed trap";
+    if (traps > 0)
+        found = ds_arena_format(arena, "holds %s in %s", ds_counted(arena, traps, "armed trap"),
+                                ds_counted(arena, methods, "method"));
+    else if (diagnosis->recording->code_cache.trap_sites == DS_UNKNOWN)
+        found = "could not be searched for armed traps";
+    return ds_arena_format(arena, "%s; a scan has no rates, so it cannot see a storm", found);
+}
+
+static const char *describe_health(struct ds_diagnosis *diagnosis)
+{
+    const struct ds_recording *recording = diagnosis->recording;
+    struct ds_arena *arena = &diagnosis->arena;
+    const char *seen = ds_counted(arena, ds_recording_traps(recording), "trap");
+    if (recording->code_cache.compiles >= 0)
+        seen = ds_arena_format(arena, "%s and %s", seen,
+                               ds_counted(arena, recording->code_cache.compiles, "compilation"));
+    bool has_loop = false;
+    DS_FOREACH (finding, diagnosis->findings)
+        has_loop |= finding->traps > 0;
+    return ds_arena_format(arena, "%s healthy: %s in %s, no %s loop",
+                           recording->jvm_exited ? "has exited, and was" : "is", seen,
+                           ds_duration_text(arena, recording->seconds),
+                           has_loop ? "costly" : "deoptimization");
+}
+
+const char *ds_word_verdict(struct ds_diagnosis *diagnosis)
+{
+    const struct ds_recording *recording = diagnosis->recording;
+    struct ds_arena *arena = &diagnosis->arena;
+    const char *state;
+    if (ds_diagnosis_reaches(diagnosis, DS_SEVERITY_WARNING))
+        state = describe_problem(arena, &diagnosis->findings.items[0]);
+    else if (ds_recording_traps(recording) < 0)
+        state = describe_scan(diagnosis);
+    else
+        state = describe_health(diagnosis);
+    return recording->jvm.pid < 0
+               ? ds_arena_format(arena, "The JVM %s", state)
+               : ds_arena_format(arena, "JVM %s %s", ds_id_text(arena, recording->jvm.pid), state);
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "analyzer/diagnosis.h"
+
+/** The diagnosis in one line, in its arena. Needs its findings in order. */
+const char *ds_word_verdict(struct ds_diagnosis *diagnosis);
