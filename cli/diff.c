@@ -1,8 +1,81 @@
+#include "analyzer/diff.h"
+#include "analyzer/report/report.h"
+#include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/output.h"
+#include "recording/file.h"
+
+enum {
+    OPTION_FORMAT = 0x100
+};
+
+struct diff_options {
+    enum ds_format format;
+    const char *files[2];
+};
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    static const char *const formats[] = {[DS_FORMAT_TEXT] = "text", [DS_FORMAT_JSON] = "json"};
+    struct diff_options *options = state->input;
+    switch (key) {
+    case OPTION_FORMAT:
+        options->format =
+            ds_parse_choice(state, "--format", argument, formats, DS_ARRAY_LENGTH(formats));
+        return 0;
+    case ARGP_KEY_ARG:
+        if (state->arg_num < DS_ARRAY_LENGTH(options->files))
+            options->files[state->arg_num] = argument;
+        return 0;
+    case ARGP_KEY_END:
+        if (state->arg_num != DS_ARRAY_LENGTH(options->files))
+            argp_error(state, "give two recordings, BEFORE and AFTER, not %u", state->arg_num);
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static struct ds_error *compare(const struct diff_options *options)
+{
+    DS_CLEANUP(ds_recording_destroy) struct ds_recording *first = NULL;
+    DS_CLEANUP(ds_recording_destroy) struct ds_recording *second = NULL;
+    DS_TRY(ds_recording_load(options->files[0], &first));
+    DS_TRY(ds_recording_load(options->files[1], &second));
+
+    DS_CLEANUP(ds_diagnosis_destroy) struct ds_diagnosis *before = ds_diagnose(first, NULL, 0);
+    DS_CLEANUP(ds_diagnosis_destroy) struct ds_diagnosis *after = ds_diagnose(second, NULL, 0);
+    DS_CLEANUP(ds_diff_destroy)
+    struct ds_diff *diff = ds_diff_create(options->files[0], before, options->files[1], after);
+    if (options->format == DS_FORMAT_JSON)
+        ds_report_diff_json(stdout, diff);
+    else
+        ds_report_diff_text(stdout, diff, ds_use_colour(stdout));
+    return NULL;
+}
 
 int ds_command_diff(int argc, char **argv)
 {
-    (void)argc;
-    return ds_fail(ds_error_create(DS_ERROR_UNSUPPORTED, "%s is not built yet", argv[0]));
+    static const struct argp_option option_table[] = {
+        {"format", OPTION_FORMAT, "FORMAT", 0, "text (the default) or json", 0},
+        {0},
+    };
+    const struct argp parser = {
+        .options = option_table,
+        .parser = parse_option,
+        .args_doc = "BEFORE AFTER",
+        .doc = "Show which findings are gone, new or changed between two recordings."
+               "\vThe JVM may have been restarted in between, and its generated classes "
+               "renumbered.\n\n"
+               "Example:\n"
+               "  deoptscope attach 4711 -o before.json\n"
+               "  deoptscope heal 4711\n"
+               "  deoptscope attach 4711 -o after.json\n"
+               "  deoptscope diff before.json after.json",
+    };
+    struct diff_options options = {0};
+    argp_parse(&parser, argc, argv, 0, NULL, &options);
+    struct ds_error *error = compare(&options);
+    return error ? ds_fail(error) : DS_EXIT_OK;
 }

@@ -1,1 +1,114 @@
 #include "cli/output.h"
+
+#include "analyzer/report/folded.h"
+#include "analyzer/report/report.h"
+#include "cli/arguments.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+
+// Apart from the keys of the commands' own options.
+enum {
+    OPTION_FORMAT = 0x4000,
+    OPTION_FAIL_ON,
+};
+
+static const char *const format_names[] = {[DS_FORMAT_TEXT] = "text",
+                                           [DS_FORMAT_JSON] = "json",
+                                           [DS_FORMAT_HTML] = "html",
+                                           [DS_FORMAT_FOLDED] = "folded"};
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct ds_output_options *options = state->input;
+    switch (key) {
+    case OPTION_FORMAT:
+        options->format = ds_parse_choice(state, "--format", argument, format_names,
+                                          DS_ARRAY_LENGTH(format_names));
+        return 0;
+    case OPTION_FAIL_ON:
+        options->may_fail = true;
+        options->fail_on =
+            ds_parse_choice(state, "--fail-on", argument, ds_severity_names, DS_SEVERITY_COUNT);
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option option_table[] = {
+    {"format", OPTION_FORMAT, "FORMAT", 0, "text (the default), json, html or folded", 0},
+    {"fail-on", OPTION_FAIL_ON, "SEVERITY", 0,
+     "Exit with status 3 if a finding is at least this bad: info, warning or critical", 0},
+    {0},
+};
+
+const struct argp ds_output_argp = {.options = option_table, .parser = parse_option};
+
+static int exit_status(const struct ds_diagnosis *diagnosis,
+                       const struct ds_output_options *options)
+{
+    return options->may_fail && ds_diagnosis_reaches(diagnosis, options->fail_on) ? DS_EXIT_FINDING
+                                                                                  : DS_EXIT_OK;
+}
+
+static void explain_empty_flame(const struct ds_recording *recording)
+{
+    DS_CLEANUP(ds_arena_clear) struct ds_arena arena = {0};
+    if (!ds_flame_build(&arena, recording).stacks.count)
+        ds_say("no stacks to fold: %s", ds_recording_traps(recording) == DS_UNKNOWN
+                                            ? "a scan neither counts nor samples"
+                                            : "no deoptimization was seen");
+}
+
+static int output_diagnosis(FILE *out, const struct ds_diagnosis *diagnosis,
+                            const struct ds_output_options *options)
+{
+    switch (options->format) {
+    case DS_FORMAT_TEXT:
+        ds_report_text(out, diagnosis, ds_use_colour(out));
+        break;
+    case DS_FORMAT_JSON:
+        ds_report_json(out, diagnosis);
+        break;
+    case DS_FORMAT_HTML:
+        ds_report_html(out, diagnosis);
+        break;
+    case DS_FORMAT_FOLDED:
+        ds_report_folded(out, diagnosis);
+        explain_empty_flame(diagnosis->recording);
+        break;
+    }
+    return exit_status(diagnosis, options);
+}
+
+int ds_output_recording(FILE *out, const struct ds_recording *recording,
+                        const struct ds_output_options *options)
+{
+    DS_CLEANUP(ds_diagnosis_destroy)
+    struct ds_diagnosis *diagnosis = ds_diagnose(recording, NULL, 0);
+    return output_diagnosis(out, diagnosis, options);
+}
+
+int ds_output_fleet(FILE *out, const struct ds_fleet *fleet,
+                    const struct ds_output_options *options)
+{
+    const struct ds_diagnosis *worst = fleet->nodes.items[0].diagnosis;
+    if (fleet->nodes.count == 1)
+        return output_diagnosis(out, worst, options);
+
+    switch (options->format) {
+    case DS_FORMAT_TEXT:
+        ds_report_fleet_text(out, fleet, ds_use_colour(out));
+        break;
+    case DS_FORMAT_JSON:
+        ds_report_fleet_json(out, fleet);
+        break;
+    case DS_FORMAT_HTML:
+        ds_report_fleet_html(out, fleet);
+        break;
+    case DS_FORMAT_FOLDED:
+        ds_report_fleet_folded(out, fleet);
+        break;
+    }
+    return exit_status(worst, options);
+}

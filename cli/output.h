@@ -3,7 +3,7 @@
 
 #include <argp.h>
 
-#include "analyzer/diagnosis.h"
+#include "analyzer/fleet.h"
 
 enum ds_format {
     DS_FORMAT_TEXT,
@@ -25,3 +25,7 @@ extern const struct argp ds_output_argp;
 /** Diagnose @p recording and report to @p out. Returns DS_EXIT_OK or DS_EXIT_FINDING. */
 int ds_output_recording(FILE *out, const struct ds_recording *recording,
                         const struct ds_output_options *options);
+
+/** Likewise for a fleet. One of a single node gets the report of a single JVM. */
+int ds_output_fleet(FILE *out, const struct ds_fleet *fleet,
+                    const struct ds_output_options *options);
