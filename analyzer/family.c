@@ -3,15 +3,11 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analyzer/order.h"
 #include "analyzer/wording.h"
 
 // A start time is derived from the boot time, which moves a little as the clock is adjusted.
 #define START_TIME_TOLERANCE_S 2
-
-int ds_compare_text(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) : DS_COMPARE(a != NULL, b != NULL);
-}
 
 // javac numbers a class's lambda bodies in order, so any edit may renumber lambda$run$3.
 static int compare_method_names(const char *a, const char *b)

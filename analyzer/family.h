@@ -3,9 +3,6 @@
 
 #include "analyzer/diagnosis.h"
 
-/** Like strcmp, with NULL first. */
-int ds_compare_text(const char *a, const char *b);
-
 /**
  * A total order in which 0 means the same method in all but the numbering of generated classes
  * and lambdas. The bci is ignored, since it moves with each query and each release.

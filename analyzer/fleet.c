@@ -1,6 +1,7 @@
 #include "analyzer/fleet.h"
 
 #include "analyzer/family.h"
+#include "analyzer/order.h"
 #include "analyzer/outliers.h"
 #include "analyzer/wording.h"
 

@@ -1,7 +1,7 @@
 // C2 often emits one bytecode's trap several times. Readers want one entry for them all.
 #include <math.h>
 
-#include "analyzer/family.h"
+#include "analyzer/order.h"
 #include "analyzer/report/json.h"
 
 struct entry {
