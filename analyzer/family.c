@@ -3,21 +3,35 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analyzer/generated.h"
 #include "analyzer/order.h"
 #include "analyzer/wording.h"
 
 // A start time is derived from the boot time, which moves a little as the clock is adjusted.
 #define START_TIME_TOLERANCE_S 2
 
+// A hidden class has its address after a slash.
+static size_t class_stem(const char *name)
+{
+    return strcspn(name, "/");
+}
+
 // javac numbers a class's lambda bodies in order, so any edit may renumber lambda$run$3.
-static int compare_method_names(const char *a, const char *b)
+static size_t method_stem(const char *name)
 {
     static const char prefix[] = "lambda$";
-    if (!a || !b || strncmp(a, prefix, strlen(prefix)) != 0 ||
-        strncmp(b, prefix, strlen(prefix)) != 0)
+    return strncmp(name, prefix, strlen(prefix)) == 0 ? (size_t)(strrchr(name, '$') + 1 - name)
+                                                      : strlen(name);
+}
+
+/** Compare only as many bytes of each name as @p stem says. */
+static int compare_stems(const char *a, const char *b, size_t (*stem)(const char *name))
+{
+    if (!a || !b)
         return ds_compare_text(a, b);
-    size_t stem_a = strrchr(a, '$') - a, stem_b = strrchr(b, '$') - b;
-    return DS_COMPARE(stem_a, stem_b) ?: memcmp(a, b, stem_a);
+    size_t length_a = stem(a), length_b = stem(b);
+    return memcmp(a, b, length_a < length_b ? length_a : length_b)
+               ?: DS_COMPARE(length_a, length_b);
 }
 
 static const struct ds_method *method_of(const struct ds_finding *finding)
@@ -38,8 +52,8 @@ static const char *overload_of(const struct ds_finding *finding)
 
 int ds_compare_finding_places(const struct ds_finding *a, const struct ds_finding *b)
 {
-    return ds_compare_text(family_of(a), family_of(b))
-               ?: compare_method_names(method_of(a)->name, method_of(b)->name)
+    return compare_stems(family_of(a), family_of(b), class_stem)
+               ?: compare_stems(method_of(a)->name, method_of(b)->name, method_stem)
                ?: ds_compare_text(overload_of(a), overload_of(b));
 }
 
@@ -70,7 +84,7 @@ const char *ds_finding_family_text(struct ds_arena *arena, const struct ds_findi
     if (!finding->method)
         return ds_method_text(arena, NULL);
     struct ds_method method = *finding->method;
-    method.class_name = family_of(finding);
+    method.class_name = ds_class_family(arena, method.class_name);
     return ds_method_text(arena, &method);
 }
 

@@ -1,6 +1,7 @@
 #include "analyzer/fleet.h"
 
 #include "analyzer/family.h"
+#include "analyzer/generated.h"
 #include "analyzer/order.h"
 #include "analyzer/outliers.h"
 #include "analyzer/wording.h"
@@ -99,11 +100,13 @@ static void join_families(struct ds_fleet *fleet)
     struct ds_fleet_family *family = NULL;
     DS_FOREACH (member, fleet->findings) {
         if (!family || ds_compare_finding_families(family->worst.finding, member->finding) != 0) {
+            const struct ds_method *method = member->finding->method;
             family = DS_PUSH(&fleet->arena, fleet->families);
-            *family = (struct ds_fleet_family){.name = member->finding->family,
-                                               .worst = *member,
-                                               .per_second = DS_UNKNOWN,
-                                               .cores = DS_UNKNOWN};
+            *family = (struct ds_fleet_family){
+                .name = method ? ds_class_family(&fleet->arena, method->class_name) : NULL,
+                .worst = *member,
+                .per_second = DS_UNKNOWN,
+                .cores = DS_UNKNOWN};
         }
         if (worst_finding_first(member, &family->worst) < 0)
             family->worst = *member;

@@ -9,3 +9,7 @@ libcore_a_SOURCES += \
 	analyzer/report/folded.c analyzer/report/folded.h \
 	analyzer/report/json.c analyzer/report/json.h analyzer/report/json_sites.c \
 	analyzer/report/report.h
+
+unit_tests += tests/unit/diff_test
+unit_tests += tests/unit/fleet_test
+unit_tests += tests/unit/machine_report_test

@@ -1,7 +1,7 @@
 #include "analyzer/diff.h"
 #include "analyzer/family.h"
-#include "analyzer/report/layout.h"
 #include "analyzer/report/report.h"
+#include "analyzer/report/text.h"
 
 #define MOST_SERIOUS_ENTRIES 20
 #define MOST_INFO_ENTRIES 3
@@ -113,8 +113,7 @@ static void print_entry(struct ds_page *page, struct ds_arena *arena,
     ds_page_add(page, DS_STYLE_PLAIN, "  %s (%s)", worst->title, ds_kind_names[worst->kind]);
     ds_page_end(page);
     ds_page_begin(page, 2, 4);
-    ds_page_add(page, worst->generated ? DS_STYLE_GENERATED : DS_STYLE_PLAIN, "%s",
-                ds_finding_family_text(arena, worst));
+    ds_add_name(page, ds_finding_family_text(arena, worst), worst->generated, page->columns - 2);
     ds_page_end(page);
     print_side(page, arena, "Before", &entry->before);
     print_side(page, arena, "After", &entry->after);

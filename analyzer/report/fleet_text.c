@@ -1,7 +1,7 @@
 #include "analyzer/family.h"
 #include "analyzer/fleet.h"
-#include "analyzer/report/layout.h"
 #include "analyzer/report/report.h"
+#include "analyzer/report/text.h"
 
 #define MOST_QUIET_NODES 20
 #define MOST_SERIOUS_FAMILIES 10
@@ -45,7 +45,7 @@ static void print_node(struct writer *writer, const struct ds_fleet_node *node)
         node->status,
         node->file,
         jvm->host ?: "unknown",
-        jvm->pid < 0 ? "unknown" : ds_arena_format(arena, "%d", (int)jvm->pid),
+        ds_id_text(arena, jvm->pid),
         ds_amount_text(arena, node->diagnosis->traps_per_second),
         ds_percent_text(arena, node->diagnosis->deopt_share),
         node->worst ? ds_kind_names[node->worst->kind] : "none",
@@ -109,16 +109,6 @@ static void print_outliers(struct writer *writer, const struct ds_fleet *fleet)
         ds_page_line(&writer->page, 2, "and %zu more", quiet - MOST_QUIET_NODES);
 }
 
-static void print_labelled(struct writer *writer, const char *label, const char *text)
-{
-    if (!text)
-        return;
-    ds_page_begin(&writer->page, 2, 7);
-    ds_page_add(&writer->page, DS_STYLE_BOLD, "%-5s", label);
-    ds_page_add(&writer->page, DS_STYLE_PLAIN, "%s", text);
-    ds_page_end(&writer->page);
-}
-
 static const char *list_nodes(struct ds_arena *arena, const struct ds_fleet_family *family)
 {
     const char *list = family->nodes.items[0]->file;
@@ -149,20 +139,21 @@ static void print_family(struct writer *writer, const struct ds_fleet *fleet,
     ds_page_end(page);
 
     ds_page_begin(page, 2, 4);
-    ds_page_add(page, worst->generated ? DS_STYLE_GENERATED : DS_STYLE_PLAIN, "%s",
-                ds_finding_family_text(arena, worst));
-    if (worst->generated)
-        ds_page_add(page, DS_STYLE_DIM, "  generated (%s)", worst->generated);
+    ds_add_name(page, ds_finding_family_text(arena, worst), worst->generated, page->columns - 2);
     ds_page_end(page);
-    if (!is_serious(worst))
-        return;
+    if (is_serious(worst)) {
+        ds_page_begin(page, 2, 5);
+        ds_page_add(page, DS_STYLE_PLAIN, "in %s", list_nodes(arena, family));
+        ds_page_end(page);
+    }
+}
 
-    const char *file = family->worst.node->file;
-    print_labelled(writer, "On", list_nodes(arena, family));
-    print_labelled(writer, "Why", ds_arena_format(arena, "In %s: %s", file, worst->why));
-    if (worst->now)
-        print_labelled(writer, "Now", ds_arena_format(arena, "For %s: %s", file, worst->now));
-    print_labelled(writer, "Then", worst->advice);
+static void print_worst(struct writer *writer, const struct ds_fleet_node *node)
+{
+    if (!is_serious(node->worst))
+        return;
+    print_heading(writer, ds_arena_format(writer->arena, "The worst, from %s", node->file));
+    ds_write_finding(&writer->page, node->diagnosis, node->worst);
 }
 
 static void print_families(struct writer *writer, const struct ds_fleet *fleet)
@@ -174,15 +165,12 @@ static void print_families(struct writer *writer, const struct ds_fleet *fleet)
             hidden++;
             continue;
         }
-        if (matters || minor == 1)
+        if (serious + minor == 1)
             ds_page_end(&writer->page);
         print_family(writer, fleet, family);
     }
-    ds_page_end(&writer->page);
     if (hidden)
-        ds_page_line(&writer->page, 0, "%zu more are listed by --format json.", hidden);
-    ds_page_line(&writer->page, 0, "For one JVM in full: deoptscope report %s",
-                 fleet->nodes.items[0].file);
+        ds_page_line(&writer->page, 0, "and %zu more, which --format json lists", hidden);
 }
 
 void ds_report_fleet_text(FILE *out, const struct ds_fleet *fleet, bool colour)
@@ -197,4 +185,5 @@ void ds_report_fleet_text(FILE *out, const struct ds_fleet *fleet, bool colour)
     print_nodes(&writer, fleet);
     print_outliers(&writer, fleet);
     print_families(&writer, fleet);
+    print_worst(&writer, fleet->nodes.items);
 }

@@ -88,6 +88,7 @@ json_t *ds_json_finding(const struct ds_finding *finding)
         {"rule", ds_json_text(finding->rule)}, {"generated", ds_json_text(finding->generated)},
         {"family", ds_json_text(finding->family)}, {"traps", ds_json_integer(finding->traps)},
         {"per_second", ds_json_real(finding->per_second)},
+        {"burst_per_second", ds_json_real(finding->burst_per_second)},
         {"cpu_share", ds_json_real(finding->cpu_share)}, {"cores", ds_json_real(finding->cores)},
         {"budget_used", ds_json_real(finding->budget_used)},
         {"seconds_left", ds_json_real(finding->seconds_left)},
