@@ -71,7 +71,8 @@ static int output_diagnosis(FILE *out, const struct ds_diagnosis *diagnosis,
         ds_report_json(out, diagnosis);
         break;
     case DS_FORMAT_HTML:
-        return ds_fail(ds_error_create(DS_ERROR_UNSUPPORTED, "--format html is not built yet"));
+        ds_report_html(out, diagnosis);
+        break;
     case DS_FORMAT_FOLDED:
         ds_report_folded(out, diagnosis);
         explain_empty_flame(diagnosis->recording);
@@ -103,7 +104,8 @@ int ds_output_fleet(FILE *out, const struct ds_fleet *fleet,
         ds_report_fleet_json(out, fleet);
         break;
     case DS_FORMAT_HTML:
-        return ds_fail(ds_error_create(DS_ERROR_UNSUPPORTED, "--format html is not built yet"));
+        ds_report_fleet_html(out, fleet);
+        break;
     case DS_FORMAT_FOLDED:
         ds_report_fleet_folded(out, fleet);
         break;

@@ -5,11 +5,6 @@
 
 #define START_OF_YEAR_10000 253402300800.0
 
-const char *ds_id_text(struct ds_arena *arena, int64_t id)
-{
-    return id < 0 ? "unknown" : ds_arena_format(arena, "%" PRId64, id);
-}
-
 const char *ds_position_text(struct ds_arena *arena, int64_t bci, int64_t line)
 {
     if (bci < 0)

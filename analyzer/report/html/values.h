@@ -3,9 +3,6 @@
 
 #include "analyzer/wording.h"
 
-/** A number that names something, and so has no separators: a pid, a bci, a compile id. */
-const char *ds_id_text(struct ds_arena *arena, int64_t id);
-
 /** "bci 18, line 42", or as much of that as is known. */
 const char *ds_position_text(struct ds_arena *arena, int64_t bci, int64_t line);
 
