@@ -4,5 +4,6 @@ libcore_a_SOURCES += \
 	probe/process/memory.c probe/process/memory.h \
 	probe/process/process.c probe/process/process.h \
 	probe/process/text.c probe/process/text.h \
+	probe/sources/agent.h probe/sources/agent_trampoline.c agent/channel.h \
 	probe/sources/source.h \
 	probe/watch.h
