@@ -1,0 +1,13 @@
+# Each target is linked twice: NAME_test replays the corpus, and NAME_fuzzer is for scripts/fuzz.
+AM_CPPFLAGS += -DDS_FUZZ_CORPUS='"$(srcdir)/tests/fuzz/corpus"'
+EXTRA_DIST += tests/fuzz/corpus
+EXTRA_PROGRAMS =
+fuzz_replay = tests/fuzz/replay.c tests/fuzz/fuzz.h
+fuzzer_flags = $(AM_LDFLAGS) -fsanitize=fuzzer
+
+recording_target = tests/fuzz/recording.c tests/fuzz/recording.h
+unit_tests += tests/fuzz/recording_test
+tests_fuzz_recording_test_SOURCES = $(recording_target) $(fuzz_replay)
+EXTRA_PROGRAMS += tests/fuzz/recording_fuzzer
+tests_fuzz_recording_fuzzer_SOURCES = $(recording_target) tests/fuzz/recording_mutator.c
+tests_fuzz_recording_fuzzer_LDFLAGS = $(fuzzer_flags)

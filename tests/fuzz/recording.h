@@ -1,0 +1,8 @@
+// An input of the recording target: the files of a few recordings, with a separator between them.
+#pragma once
+
+#define MOST_RECORDINGS 4
+#define SEPARATOR '\f'
+
+// A name that would be markup if a page did not escape it.
+#define MARKUP "<fuzz onload=\"x\">"
