@@ -25,4 +25,11 @@ libcore_a_SOURCES += \
 	analyzer/verdict.c analyzer/verdict.h \
 	analyzer/wording.c analyzer/wording.h
 
-EXTRA_DIST += tests/unit/builder.h
+unit_tests += tests/unit/budget_test
+unit_tests += tests/unit/compiler_trouble_test
+unit_tests += tests/unit/generated_test
+unit_tests += tests/unit/loop_cause_test
+unit_tests += tests/unit/loop_cost_test
+unit_tests += tests/unit/site_order_test
+unit_tests += tests/unit/text_report_test
+EXTRA_DIST += tests/unit/builder.h tests/unit/findings.h

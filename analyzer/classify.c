@@ -57,6 +57,19 @@ static bool per_method_rule_held(const struct ds_recording *recording, const str
            compilation->summed_decompiles >= limit;
 }
 
+bool ds_site_checks_receiver(const struct ds_site *site)
+{
+    return site->opcode && strncmp(site->opcode, "invoke", strlen("invoke")) == 0 &&
+           !is(site->reason, "null_check");
+}
+
+// With fast throws on, C2 compiles a check that keeps failing, unless the cutoff got there first.
+static bool is_frozen_throw(const struct ds_recording *recording, const struct ds_site *site)
+{
+    return ds_recording_flag(recording, "OmitStackTraceInFastThrow") == 1 && site->opcode &&
+           !ds_site_checks_receiver(site) && per_method_rule_held(recording, site);
+}
+
 enum ds_cause ds_site_cause(const struct ds_recording *recording, const struct ds_site *site)
 {
     if (!site->action)
@@ -66,7 +79,8 @@ enum ds_cause ds_site_cause(const struct ds_recording *recording, const struct d
     if (is_pruned_branch(site))
         return DS_CAUSE_PRUNED_BRANCH;
     if (is_implicit_exception(site))
-        return DS_CAUSE_IMPLICIT_EXCEPTION;
+        return is_frozen_throw(recording, site) ? DS_CAUSE_FROZEN_THROW
+                                                : DS_CAUSE_IMPLICIT_EXCEPTION;
     if (is_exact_overflow(site))
         return DS_CAUSE_EXACT_OVERFLOW;
     if (is(site->reason, "unhandled"))
@@ -86,6 +100,7 @@ enum ds_kind ds_site_loop_kind(const struct ds_recording *recording, const struc
 {
     switch (ds_site_cause(recording, site)) {
     case DS_CAUSE_PRUNED_BRANCH:
+    case DS_CAUSE_FROZEN_THROW:
     case DS_CAUSE_PER_METHOD_CUTOFF:
     case DS_CAUSE_PER_BYTECODE_CUTOFF:
         return DS_KIND_CUTOFF_LOOP;

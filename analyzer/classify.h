@@ -7,6 +7,7 @@
 enum ds_cause {
     DS_CAUSE_ORDINARY,            // the action is not none, so HotSpot reacts to the trap
     DS_CAUSE_PRUNED_BRANCH,       // a branch or switch arm, which only the per-method rule freezes
+    DS_CAUSE_FROZEN_THROW,        // a failing check that C2 would compile but for that rule
     DS_CAUSE_PER_METHOD_CUTOFF,   // another speculation, where the recorded sums reach the limit
     DS_CAUSE_PER_BYTECODE_CUTOFF, // likewise, where one bci was recompiled too often
     DS_CAUSE_IMPLICIT_EXCEPTION,  // a failed null, range, cast, array store or division check
@@ -23,6 +24,9 @@ enum ds_kind ds_site_loop_kind(const struct ds_recording *recording, const struc
 
 /** Whether one recompilation is known to remove the trap, which is what healing relies on. */
 bool ds_site_is_healable(const struct ds_recording *recording, const struct ds_site *site);
+
+/** Whether the trap is a test of the type of a call's receiver. */
+bool ds_site_checks_receiver(const struct ds_site *site);
 
 /** Whether a trap at @p site can throw its compiled code away. */
 bool ds_site_invalidates(const struct ds_site *site);

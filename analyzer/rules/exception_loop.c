@@ -19,8 +19,7 @@ static const struct check receiver_check = {NULL, "an error for a receiver of th
 
 static const struct check *find_check(const struct ds_site *site)
 {
-    bool is_call = site->opcode && strncmp(site->opcode, "invoke", strlen("invoke")) == 0;
-    if (is_call && strcmp(site->reason, "null_check") != 0)
+    if (ds_site_checks_receiver(site))
         return &receiver_check;
     if (ds_compare_text(site->opcode, "aastore") == 0 && strcmp(site->reason, "class_check") == 0)
         return &other_check;
@@ -60,8 +59,10 @@ void ds_describe_exception_loop(struct ds_analysis *analysis, struct ds_finding 
         finding->why = "A Math.*Exact call keeps overflowing here, and C2 leaves each "
                        "ArithmeticException to the interpreter. The recompilation cutoffs play no "
                        "part.";
-        finding->advice = "test for overflow first or use a wider type; or move to JDK 25, which "
-                          "compiles this throw";
+        finding->advice = ds_arena_format(
+            analysis->arena, "test for overflow first or use a wider type; or %s",
+            ds_advise_flags(analysis->diagnosis, finding,
+                            "-XX:+UnlockDiagnosticVMOptions -XX:-UseMathExactIntrinsics"));
         break;
     case DS_CAUSE_UNHANDLED_THROW:
         finding->why = "The code keeps throwing here in a way that C2 leaves to the interpreter: "

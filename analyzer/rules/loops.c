@@ -16,7 +16,7 @@
 // Fewer traps than this are not blamed for CPU time, whatever the samples say.
 #define FEWEST_COSTLY_TRAPS 20
 
-// When HotSpot throws code away, each thread that is inside it may still trap once.
+// When HotSpot throws code away, each call that is inside it may still trap once.
 #define FEWEST_IGNORED_TRAPS 100
 #define MOST_TRAPS_PER_CAUGHT_THREAD 4
 #define SHORTEST_IGNORED_SECONDS 0.25
@@ -51,19 +51,23 @@ static int compare_fired(const void *left, const void *right, void *recording)
 }
 
 /** Whether one compilation kept trapping although the action asks HotSpot to put that right. */
-static bool is_ignored_by_hotspot(const struct ds_site *site)
+static bool is_ignored_by_hotspot(const struct ds_recording *recording, const struct ds_site *site)
 {
     if (site->traps >= LARGE_BURST_TRAPS)
         return true;
+    const struct ds_compilation *compilation = ds_site_compilation(recording, site);
+    if (compilation && !compilation->live)
+        return false;
     bool is_brief = site->first_trap_s >= 0 && site->last_trap_s >= 0 &&
                     site->last_trap_s - site->first_trap_s < SHORTEST_IGNORED_SECONDS;
     return site->traps >= FEWEST_IGNORED_TRAPS && !is_brief &&
            (size_t)site->traps > MOST_TRAPS_PER_CAUGHT_THREAD * site->threads.count;
 }
 
-static bool is_loop(const struct ds_site *busiest)
+static bool is_loop(const struct ds_recording *recording, const struct ds_site *busiest)
 {
-    return ds_compare_text(busiest->action, "none") == 0 || is_ignored_by_hotspot(busiest);
+    return ds_compare_text(busiest->action, "none") == 0 ||
+           is_ignored_by_hotspot(recording, busiest);
 }
 
 /** The time over which the finding's cost is judged: the whole watch, or its own part of it. */
@@ -209,7 +213,7 @@ void ds_find_loops(struct ds_analysis *analysis)
         while (end < fired.count &&
                compare_places(recording, fired.items[start], fired.items[end]) == 0)
             end++;
-        if (is_loop(fired.items[start]))
+        if (is_loop(recording, fired.items[start]))
             add_loop(analysis, (struct group){fired.items + start, end - start});
     }
     weigh_together(analysis, DS_KIND_CUTOFF_LOOP);

@@ -1,0 +1,197 @@
+// The illnesses that may take no trap: recompile_churn, not_compilable and code_cache_full.
+#include "analyzer/summary.h"
+#include "tests/unit/findings.h"
+
+#define MEGABYTE (INT64_C(1) << 20)
+
+static struct ds_recording *recompiled(double seconds, int64_t times)
+{
+    struct ds_recording *recording = build_recording(seconds);
+    add_method(recording, "Site", "dispatch");
+    struct ds_method *method = recording->methods.items;
+    method->c2_compiles = method->invalidations = times;
+    method->compiles = 2 * times;
+    return recording;
+}
+
+static ds_ref add_invalidating_trap(struct ds_recording *recording, int64_t bci)
+{
+    ds_ref compilation = add_compilation(recording, 0, 0);
+    recording->compilations.items[compilation].live = false;
+    add_site(recording, compilation, bci, 1)->action = "reinterpret";
+    return compilation;
+}
+
+static const struct ds_finding *churn(struct ds_recording *recording)
+{
+    return only_finding(recording, DS_KIND_RECOMPILE_CHURN, DS_SEVERITY_WARNING);
+}
+
+static struct ds_recording *barred(enum ds_activity activity, int64_t samples)
+{
+    struct ds_recording *recording = build_recording(5);
+    add_method(recording, "Table", "hash");
+    recording->methods.items[0].barred_from_c2 = 1;
+    add_samples(recording, activity, DS_UNKNOWN, 0, samples);
+    return recording;
+}
+
+static const struct ds_finding *not_compilable(struct ds_recording *recording,
+                                               enum ds_severity severity)
+{
+    return only_finding(recording, DS_KIND_NOT_COMPILABLE, severity);
+}
+
+static struct ds_recording *code_cache(int64_t used_megabytes)
+{
+    struct ds_recording *recording = build_recording(5);
+    set_flag(recording, "ReservedCodeCacheSize", 240 * MEGABYTE);
+    *DS_PUSH(&recording->arena, recording->code_cache.heaps) =
+        (struct ds_code_heap_usage){"CodeCache", 240 * MEGABYTE, used_megabytes * MEGABYTE};
+    return recording;
+}
+
+TEST(churn_without_traps_is_blamed_on_dependencies)
+{
+    const struct ds_finding *finding = churn(recompiled(5, 50));
+    assert_says(finding->why, "recompiled 50 times, with no trap seen");
+    assert_says(finding->advice, "MutableCallSite");
+    assert_int_equal(finding->bci, DS_UNKNOWN);
+}
+
+TEST(churn_from_traps_names_the_bci)
+{
+    struct ds_recording *recording = recompiled(5, 41);
+    for (int i = 0; i < 41; i++)
+        add_invalidating_trap(recording, i < 38 ? 17 : 5);
+    const struct ds_finding *finding = churn(recording);
+    assert_says(finding->why, "recompiled 41 times, 38 of them from bci 17");
+    assert_int_equal(finding->bci, 17);
+}
+
+TEST(code_is_thrown_away_once_however_many_traps_it_takes)
+{
+    struct ds_recording *recording = recompiled(5, 1);
+    ds_ref compilation = add_invalidating_trap(recording, 17);
+    struct ds_site *later = add_site(recording, compilation, 30, 8);
+    later->action = "reinterpret";
+    later->first_trap_s = 1;
+    const struct ds_method_summary *summary = diagnose(recording)->methods.items;
+    assert_int_equal(summary->traps, 9);
+    assert_int_equal(ds_summary_invalidations(summary), 1);
+    assert_int_equal(summary->causes.items[0].bci, 17);
+}
+
+TEST(a_method_that_learns_from_each_trap_is_warming_up)
+{
+    struct ds_recording *recording = recompiled(5, 20);
+    for (int i = 0; i < 20; i++)
+        add_invalidating_trap(recording, i / 2);
+    assert_int_equal(count_findings(recording), 0);
+}
+
+TEST(churn_must_be_fast_or_go_on)
+{
+    assert_int_equal(count_findings(recompiled(1, 4)), 0);
+    assert_int_equal(count_findings(recompiled(60, 10)), 0);
+    assert_int_equal(count_findings(recompiled(3600, 40)), 0);
+    churn(recompiled(60, 30));
+}
+
+TEST(code_that_never_lasts_until_c2_is_churn)
+{
+    struct ds_recording *recording = recompiled(5, 0);
+    recording->methods.items[0].compiles = 8;
+    assert_int_equal(count_findings(recording), 0);
+    recording->methods.items[0].compiles = 50;
+    assert_says(churn(recording)->why, "compiled 50 times");
+}
+
+TEST(a_barred_method_matters_only_if_it_is_hot)
+{
+    assert_near(not_compilable(barred(DS_ACTIVITY_C1, 200), DS_SEVERITY_WARNING)->cpu_share, 0.4);
+    not_compilable(barred(DS_ACTIVITY_INTERPRETED, 200), DS_SEVERITY_WARNING);
+    not_compilable(barred(DS_ACTIVITY_C1, 10), DS_SEVERITY_INFO);
+    not_compilable(barred(DS_ACTIVITY_C2, 400), DS_SEVERITY_INFO);
+
+    struct ds_recording *recording = barred(DS_ACTIVITY_C1, 0);
+    recording->profile.unavailable = "not allowed";
+    assert_says(not_compilable(recording, DS_SEVERITY_INFO)->why, "whether it is hot is unknown");
+}
+
+TEST(a_bar_is_explained_by_the_cutoff_that_was_passed)
+{
+    struct ds_recording *recording = barred(DS_ACTIVITY_C1, 200);
+    assert_null(not_compilable(recording, DS_SEVERITY_WARNING)->rule);
+    recording->methods.items[0].overflow_recompiles = 201;
+    assert_string_equal(not_compilable(recording, DS_SEVERITY_WARNING)->rule, "per_bytecode");
+    recording->methods.items[0].decompiles = 401;
+    assert_says(not_compilable(recording, DS_SEVERITY_WARNING)->why,
+                "401 decompilations passed PerMethodRecompilationCutoff=400");
+}
+
+TEST(nothing_is_barred_in_a_jvm_that_does_not_use_c2)
+{
+    struct ds_recording *recording = barred(DS_ACTIVITY_C1, 400);
+    set_flag(recording, "TieredStopAtLevel", 1);
+    assert_int_equal(count_findings(recording), 0);
+}
+
+TEST(a_huge_method_is_over_8000_bytes_while_the_limit_is_on)
+{
+    struct ds_recording *recording = barred(DS_ACTIVITY_INTERPRETED, 400);
+    struct ds_method *method = recording->methods.items;
+    method->class_name = "org.apache.spark.sql.catalyst.expressions.GeneratedClass$Iterator";
+    method->barred_from_c2 = 0;
+    method->bytecode_size = 8000;
+    assert_int_equal(count_findings(recording), 0);
+    method->bytecode_size = 8001;
+    const struct ds_finding *finding = not_compilable(recording, DS_SEVERITY_WARNING);
+    assert_says(finding->why, "8,001 bytes");
+    assert_says(finding->advice, "spark.sql.codegen.hugeMethodLimit");
+    set_flag(recording, "DontCompileHugeMethods", 0);
+    assert_int_equal(count_findings(recording), 0);
+}
+
+TEST(a_full_cache_is_critical_only_once_the_compiler_stops)
+{
+    struct ds_recording *recording = code_cache(239);
+    assert_int_equal(count_findings(recording), 0);
+    recording->code_cache.compiler_paused = 1;
+    assert_says(only_finding(recording, DS_KIND_CODE_CACHE_FULL, DS_SEVERITY_CRITICAL)->advice,
+                "-XX:ReservedCodeCacheSize=480m");
+
+    set_flag(recording, "UseCompiler", 0);
+    set_flag(recording, "UseCodeCacheFlushing", 0);
+    const struct ds_finding *finding =
+        only_finding(recording, DS_KIND_CODE_CACHE_FULL, DS_SEVERITY_CRITICAL);
+    assert_says(finding->why, "239 of 240 MB");
+    assert_says(finding->advice, "-XX:+UseCodeCacheFlushing");
+}
+
+TEST(a_jvm_that_only_interprets_has_no_full_cache)
+{
+    struct ds_recording *recording = code_cache(1);
+    set_flag(recording, "UseCompiler", 0);
+    recording->code_cache.live_c2_nmethods = 0;
+    assert_int_equal(count_findings(recording), 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(churn_without_traps_is_blamed_on_dependencies),
+        cmocka_unit_test(churn_from_traps_names_the_bci),
+        cmocka_unit_test(code_is_thrown_away_once_however_many_traps_it_takes),
+        cmocka_unit_test(a_method_that_learns_from_each_trap_is_warming_up),
+        cmocka_unit_test(churn_must_be_fast_or_go_on),
+        cmocka_unit_test(code_that_never_lasts_until_c2_is_churn),
+        cmocka_unit_test(a_barred_method_matters_only_if_it_is_hot),
+        cmocka_unit_test(a_bar_is_explained_by_the_cutoff_that_was_passed),
+        cmocka_unit_test(nothing_is_barred_in_a_jvm_that_does_not_use_c2),
+        cmocka_unit_test(a_huge_method_is_over_8000_bytes_while_the_limit_is_on),
+        cmocka_unit_test(a_full_cache_is_critical_only_once_the_compiler_stops),
+        cmocka_unit_test(a_jvm_that_only_interprets_has_no_full_cache),
+    };
+    return cmocka_run_group_tests(tests, NULL, forget_diagnosis);
+}

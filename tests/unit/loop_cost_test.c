@@ -1,0 +1,167 @@
+// What a loop is found to cost, and the severity that follows.
+#include "tests/unit/findings.h"
+
+static struct ds_recording *loop(double seconds, int64_t traps)
+{
+    struct ds_recording *recording = build_recording(seconds);
+    add_storm(recording, "Filter", "test", traps);
+    return recording;
+}
+
+static const struct ds_finding *rated(struct ds_recording *recording, enum ds_severity severity)
+{
+    return only_finding(recording, DS_KIND_CUTOFF_LOOP, severity);
+}
+
+static struct ds_recording *burst(double seconds, int64_t traps, double first, double last)
+{
+    struct ds_recording *recording = loop(seconds, traps);
+    recording->sites.items[0].first_trap_s = first;
+    recording->sites.items[0].last_trap_s = last;
+    return recording;
+}
+
+TEST(the_rate_sets_the_severity)
+{
+    rated(loop(5, 499), DS_SEVERITY_INFO);
+    assert_says(latest.diagnosis->verdict, "is healthy: 499 traps");
+    rated(loop(5, 500), DS_SEVERITY_WARNING);
+    rated(loop(5, 24999), DS_SEVERITY_WARNING);
+    const struct ds_finding *finding = rated(loop(5, 25000), DS_SEVERITY_CRITICAL);
+    assert_near(finding->per_second, 5000);
+    assert_near(finding->cpu_share, DS_UNKNOWN);
+    assert_near(latest.diagnosis->deopt_share, DS_UNKNOWN);
+}
+
+TEST(a_few_traps_in_a_blink_are_no_storm)
+{
+    rated(loop(0.001, 50), DS_SEVERITY_INFO);
+}
+
+TEST(a_long_watch_does_not_dilute_a_storm)
+{
+    assert_near(rated(burst(600, 25000, 10, 12), DS_SEVERITY_CRITICAL)->burst_per_second, 12500);
+    rated(burst(600, 1000, 10, 15), DS_SEVERITY_WARNING);
+    rated(burst(600, 1000, 598, 600), DS_SEVERITY_WARNING);
+    rated(burst(600, 1000, 10, 12), DS_SEVERITY_INFO);
+}
+
+TEST(cpu_shares_are_of_the_whole_process)
+{
+    struct ds_recording *recording = loop(5, 400000);
+    recording->user_s = 8;
+    recording->system_s = 2;
+    add_samples(recording, DS_ACTIVITY_DEOPT, 0, 0, 400);
+    add_samples(recording, DS_ACTIVITY_INTERPRETED, DS_UNKNOWN, 0, 50);
+    const struct ds_finding *finding = rated(recording, DS_SEVERITY_CRITICAL);
+    assert_near(latest.diagnosis->deopt_share, 0.4);
+    assert_near(finding->cpu_share, 0.45);
+    assert_near(finding->cores, 0.9);
+
+    recording->profile.includes_kernel = false;
+    assert_near(diagnose(recording)->deopt_share, 0.5);
+}
+
+TEST(samples_of_no_known_site_are_shared_by_count)
+{
+    struct ds_recording *recording = loop(5, 300000);
+    add_storm(recording, "Other", "run", 100000);
+    add_samples(recording, DS_ACTIVITY_DEOPT, DS_UNKNOWN, DS_UNKNOWN, 400);
+    assert_int_equal(count_findings(recording), 2);
+    assert_near(latest.diagnosis->findings.items[0].cpu_share, 0.6);
+    assert_near(latest.diagnosis->findings.items[1].cpu_share, 0.2);
+}
+
+TEST(a_slow_osr_storm_is_critical_by_the_time_it_interprets)
+{
+    struct ds_recording *recording = loop(5, 400);
+    recording->compilations.items[0].osr = true;
+    add_samples(recording, DS_ACTIVITY_INTERPRETED, DS_UNKNOWN, 0, 490);
+    assert_near(rated(recording, DS_SEVERITY_CRITICAL)->cores, 0.98);
+}
+
+TEST(a_rare_trap_is_not_blamed_for_a_busy_interpreter)
+{
+    struct ds_recording *recording = loop(5, 3);
+    add_samples(recording, DS_ACTIVITY_INTERPRETED, DS_UNKNOWN, 0, 400);
+    add_samples(recording, DS_ACTIVITY_DEOPT, DS_UNKNOWN, DS_UNKNOWN, 100);
+    assert_true(rated(recording, DS_SEVERITY_INFO)->cores < 0.02);
+}
+
+TEST(a_few_samples_prove_no_cost)
+{
+    struct ds_recording *recording = loop(1, 50);
+    add_samples(recording, DS_ACTIVITY_DEOPT, 0, 0, 6);
+    rated(recording, DS_SEVERITY_INFO);
+}
+
+TEST(a_storm_spread_over_many_classes_is_critical)
+{
+    struct ds_recording *recording = build_recording(5);
+    for (int i = 0; i < 100; i++)
+        add_storm(recording, "io.trino.$gen.PageFilter_1", "filter", 300 + i);
+    const struct ds_finding *findings = diagnose(recording)->findings.items;
+    assert_int_equal(findings[0].severity, DS_SEVERITY_CRITICAL);
+    assert_int_equal(findings[0].traps, 399);
+    assert_says(findings[0].why, "busiest of 100");
+    assert_int_equal(findings[1].severity, DS_SEVERITY_INFO);
+}
+
+TEST(a_storm_of_lost_traps_does_not_pass_for_health)
+{
+    struct ds_recording *recording = build_recording(5);
+    recording->lost = 900;
+    assert_int_equal(count_findings(recording), 0);
+    recording->lost = 400000;
+    assert_null(only_finding(recording, DS_KIND_TRAP_LOOP, DS_SEVERITY_CRITICAL)->method);
+}
+
+TEST(traps_that_hotspot_acts_on_are_no_loop)
+{
+    struct ds_recording *recording = build_recording(1);
+    ds_ref method = add_method(recording, "Tree", "walk");
+    struct ds_site *site = add_site(recording, add_compilation(recording, method, 0), 3, 800);
+    site->action = "reinterpret";
+    recording->compilations.items[0].live = false;
+    assert_int_equal(count_findings(recording), 0);
+
+    recording->compilations.items[0].live = true;
+    assert_says(only_finding(recording, DS_KIND_TRAP_LOOP, DS_SEVERITY_WARNING)->why,
+                "Action reinterpret should make the JVM replace this code");
+    site->traps = 4;
+    assert_int_equal(count_findings(recording), 0);
+}
+
+TEST(findings_come_worst_first)
+{
+    struct ds_recording *recording = build_recording(5);
+    add_storm(recording, "A", "armed", 0);
+    add_storm(recording, "B", "mild", 1000);
+    add_storm(recording, "C", "fast", 90000);
+    add_storm(recording, "D", "costly", 30000);
+    add_samples(recording, DS_ACTIVITY_DEOPT, 2, 2, 90);
+    add_samples(recording, DS_ACTIVITY_INTERPRETED, DS_UNKNOWN, 3, 400);
+    static const char *const expected[] = {"costly", "fast", "mild", "armed"};
+    assert_int_equal(count_findings(recording), DS_ARRAY_LENGTH(expected));
+    for (size_t i = 0; i < DS_ARRAY_LENGTH(expected); i++)
+        assert_string_equal(latest.diagnosis->findings.items[i].method->name, expected[i]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_rate_sets_the_severity),
+        cmocka_unit_test(a_few_traps_in_a_blink_are_no_storm),
+        cmocka_unit_test(a_long_watch_does_not_dilute_a_storm),
+        cmocka_unit_test(cpu_shares_are_of_the_whole_process),
+        cmocka_unit_test(samples_of_no_known_site_are_shared_by_count),
+        cmocka_unit_test(a_slow_osr_storm_is_critical_by_the_time_it_interprets),
+        cmocka_unit_test(a_rare_trap_is_not_blamed_for_a_busy_interpreter),
+        cmocka_unit_test(a_few_samples_prove_no_cost),
+        cmocka_unit_test(a_storm_spread_over_many_classes_is_critical),
+        cmocka_unit_test(a_storm_of_lost_traps_does_not_pass_for_health),
+        cmocka_unit_test(traps_that_hotspot_acts_on_are_no_loop),
+        cmocka_unit_test(findings_come_worst_first),
+    };
+    return cmocka_run_group_tests(tests, NULL, forget_diagnosis);
+}
