@@ -11,7 +11,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
 
 static size_t below(size_t limit)
 {
-    return (size_t)random() % limit;
+    return limit ? (size_t)random() % limit : 0;
 }
 
 static json_t *mutate_text(const json_t *old)
@@ -43,7 +43,7 @@ static json_t *mutate(const struct ds_shape *shape, json_t *old);
 static json_t *mutate_list(const struct ds_shape *shape, json_t *old)
 {
     json_t *list = json_is_array(old) ? json_incref(old) : json_array();
-    size_t count = json_array_size(list), index = count ? below(count) : 0;
+    size_t count = json_array_size(list), index = below(count);
     json_t *item = json_array_get(list, index);
     if (!item || below(16) == 0)
         json_array_append_new(list, mutate(shape->item, NULL));
