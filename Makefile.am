@@ -28,6 +28,7 @@ include recording/Makefile.inc
 include agent/Makefile.inc
 include probe/Makefile.inc
 include probe/sources/ebpf.inc
+include probe/heal/Makefile.inc
 include probe/stacks/Makefile.inc
 include analyzer/Makefile.inc
 include analyzer/report/Makefile.inc
