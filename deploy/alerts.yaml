@@ -1,0 +1,67 @@
+# Prometheus alert rules. Healthy JVMs have findings of severity info, so those raise nothing.
+groups:
+  - name: deoptscope
+    rules:
+      - alert: DeoptimizationStorm
+        expr: deoptscope_findings{severity="critical", kind=~".+_loop"} > 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            JVM {{ $labels.pid }} on {{ $labels.instance }} is stuck in a deoptimization loop
+            {{- with printf "deoptscope_worst_finding_info{instance=%q,pid=%q,kind=%q,method!=''}"
+            $labels.instance $labels.pid $labels.kind | query }}
+            in {{ . | first | label "method" }}{{ end }}
+          description: >-
+            {{ if eq $labels.kind "cutoff_loop" }}Run `deoptscope heal {{ $labels.pid }}` on that
+            host. {{ end }}The cause and the remedy are at
+            http://{{ $labels.instance }}/jvms/{{ $labels.pid }}
+
+      # With flushing on, HotSpot pauses its compilers for a moment and recovers.
+      - alert: JvmCompilerStopped
+        expr: deoptscope_findings{severity="critical", kind="code_cache_full"} > 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: JVM {{ $labels.pid }} on {{ $labels.instance }} has a full code cache
+          description: &see_report >-
+            The cause and the remedy are at http://{{ $labels.instance }}/jvms/{{ $labels.pid }}
+
+      - alert: DeoptimizationWarning
+        expr: deoptscope_findings{severity="warning"} > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: JVM {{ $labels.pid }} on {{ $labels.instance }} has a lasting {{ $labels.kind }}
+          description: *see_report
+
+      - alert: DeoptscopeNotCounting
+        expr: deoptscope_jvm_counted == 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: A storm in JVM {{ $labels.pid }} on {{ $labels.instance }} would go unseen
+          description: Its traps are not counted. The log of deoptscope on that host says why.
+
+      - alert: DeoptscopeStalled
+        expr: time() - deoptscope_last_window_timestamp_seconds > 900 and deoptscope_jvm_counted == 1
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: The findings of JVM {{ $labels.pid }} on {{ $labels.instance }} are out of date
+          description: No window has ended for 15 minutes. Check that host's clock, and restart deoptscope.
+
+      # This knows deoptscope's targets by what they used to export, whatever their job is called.
+      - alert: DeoptscopeDown
+        expr: up == 0 and on (job, instance) last_over_time(deoptscope_build_info[1d])
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: deoptscope on {{ $labels.instance }} does not answer
+          description: A storm on that host would go unseen. See the log of deoptscope there.
