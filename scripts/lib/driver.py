@@ -37,6 +37,10 @@ def fetch_conda(name: str, spec: str) -> Path:
     return _install('fetch_conda "$@"; echo "$cache/$1"', name, spec)
 
 
+def provide_packages(*packages: str) -> None:
+    _install('install_packages "$@"', *packages)
+
+
 def provide_java(version: int) -> Path:
     return _install('fetch_jdks "$1"; "$checkout/scripts/find-jdk" "$1"', str(version))
 

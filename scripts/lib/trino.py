@@ -45,7 +45,7 @@ class Trino:
         return rows
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.socket() as probe:
         probe.bind((HOST, 0))
         return int(probe.getsockname()[1])
@@ -89,7 +89,7 @@ def start_trino(flags: Sequence[str] = ()) -> Iterator[Trino]:
     """Fetch Trino if need be, and run it with these JVM flags in a temporary folder."""
     prefix = fetch_conda("trino", "trino-server=434")
     with tempfile.TemporaryDirectory(prefix="deoptscope-trino-") as folder:
-        work, port = Path(folder), _free_port()
+        work, port = Path(folder), free_port()
         log = work / "server.log"
         with running(_configure(prefix, work, port, flags), work, log) as jvm:
             trino = Trino(jvm.pid, port)
