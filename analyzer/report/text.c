@@ -17,15 +17,17 @@
 #define NAME_COLUMNS 44
 #define REMARK_INDENT 6
 
+enum ds_style ds_verdict_style(const struct ds_diagnosis *diagnosis)
+{
+    if (ds_diagnosis_reaches(diagnosis, DS_SEVERITY_WARNING))
+        return ds_severity_style(diagnosis->findings.items[0].severity);
+    return ds_recording_traps(diagnosis->recording) < 0 ? DS_STYLE_BOLD : DS_STYLE_HEALTHY;
+}
+
 static void write_verdict(struct ds_page *page, const struct ds_diagnosis *diagnosis)
 {
-    enum ds_style style = DS_STYLE_HEALTHY;
-    if (ds_diagnosis_reaches(diagnosis, DS_SEVERITY_WARNING))
-        style = ds_severity_style(diagnosis->findings.items[0].severity);
-    else if (ds_recording_traps(diagnosis->recording) < 0)
-        style = DS_STYLE_BOLD;
     ds_page_begin(page, 0, 2);
-    ds_page_add(page, style, "%s", diagnosis->verdict);
+    ds_page_add(page, ds_verdict_style(diagnosis), "%s", diagnosis->verdict);
     ds_page_end(page);
 }
 

@@ -6,7 +6,9 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 
-enum { OPTION_JAVA = 0x100 };
+enum {
+    OPTION_JAVA = 0x100
+};
 
 struct results {
     const char *version;

@@ -1,0 +1,80 @@
+#include "cli/top/frame.h"
+
+#include "analyzer/order.h"
+
+struct ds_top_window *ds_top_window_create(struct ds_recording *recording)
+{
+    struct ds_top_window *window = ds_alloc(1, sizeof(*window));
+    *window = (struct ds_top_window){1, recording, ds_diagnose(recording, NULL, 0)};
+    return window;
+}
+
+struct ds_top_window *ds_top_window_share(struct ds_top_window *window)
+{
+    window->references++;
+    return window;
+}
+
+void ds_top_window_release(struct ds_top_window *window)
+{
+    if (!window || --window->references > 0)
+        return;
+    ds_diagnosis_destroy(window->diagnosis);
+    ds_recording_destroy(window->recording);
+    free(window);
+}
+
+void ds_top_frame_destroy(struct ds_top_frame *frame)
+{
+    if (!frame)
+        return;
+    ds_top_window_release(frame->window);
+    ds_arena_clear(&frame->arena);
+    free(frame);
+}
+
+struct sorting {
+    enum ds_top_order order;
+    bool reversed;
+};
+
+static int severity_rank(const struct ds_top_row *row)
+{
+    return row->finding ? (int)row->finding->severity : -1;
+}
+
+static int compare_in(enum ds_top_order order, const struct ds_top_row *a,
+                      const struct ds_top_row *b)
+{
+    switch (order) {
+    case DS_TOP_BY_RATE:
+        return DS_COMPARE(b->history.rates[0], a->history.rates[0]);
+    case DS_TOP_BY_CPU:
+        return DS_COMPARE(b->cpu_share, a->cpu_share);
+    case DS_TOP_BY_TRAPS:
+        return DS_COMPARE(b->traps, a->traps);
+    case DS_TOP_BY_SITE:
+        return strverscmp(a->method, b->method) ?: strverscmp(a->position, b->position);
+    case DS_TOP_BY_SEVERITY:
+        return DS_COMPARE(severity_rank(b), severity_rank(a));
+    }
+    return 0;
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+    const struct sorting *sorting = context;
+    const struct ds_top_row *a = sorting->reversed ? right : left;
+    const struct ds_top_row *b = sorting->reversed ? left : right;
+    DS_ORDER_BY(compare_in(sorting->order, a, b));
+    DS_ORDER_BY(compare_in(DS_TOP_BY_SEVERITY, a, b));
+    DS_ORDER_BY(compare_in(DS_TOP_BY_RATE, a, b));
+    DS_ORDER_BY(compare_in(DS_TOP_BY_TRAPS, a, b));
+    return strcmp(a->key, b->key);
+}
+
+void ds_top_frame_sort(struct ds_top_frame *frame, enum ds_top_order order, bool reversed)
+{
+    const struct sorting sorting = {order, reversed};
+    DS_SORT_WITH(frame->rows, compare_rows, &sorting);
+}

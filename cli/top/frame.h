@@ -1,0 +1,59 @@
+// One second's picture of the JVM. It owns all that it shows, so a paused view just keeps it.
+#pragma once
+
+#include "analyzer/diagnosis.h"
+
+#define DS_TOP_HISTORY 60
+
+/** Traps per second in each of the last seconds, newest first. */
+struct ds_top_history {
+    double rates[DS_TOP_HISTORY];
+};
+
+/** A few seconds' recording with its diagnosis, shared by the frames that show it. */
+struct ds_top_window {
+    int references;
+    struct ds_recording *recording;
+    struct ds_diagnosis *diagnosis;
+};
+
+/** One place in the bytecode, in all its compilations; or a finding in which nothing traps. */
+struct ds_top_row {
+    const char *key; // the same in every frame
+    const char *method, *position, *trap;
+    struct ds_top_history history;
+    int64_t traps; // since the row appeared
+
+    // From the frame's window.
+    const struct ds_finding *finding; // NULL if it is part of none
+    double cpu_share;
+};
+
+struct ds_top_frame {
+    struct ds_arena arena;
+    struct ds_top_window *window;
+    struct ds_top_history history;
+    double user_cores, system_cores;
+    DS_VECTOR(struct ds_top_row) rows;
+};
+
+enum ds_top_order {
+    DS_TOP_BY_RATE,
+    DS_TOP_BY_CPU,
+    DS_TOP_BY_TRAPS,
+    DS_TOP_BY_SITE,
+    DS_TOP_BY_SEVERITY,
+};
+#define DS_TOP_ORDER_COUNT (DS_TOP_BY_SEVERITY + 1)
+
+/** Diagnose @p recording, which the window takes over. It starts with one reference. */
+struct ds_top_window *ds_top_window_create(struct ds_recording *recording);
+struct ds_top_window *ds_top_window_share(struct ds_top_window *window);
+void ds_top_window_release(struct ds_top_window *window);
+DS_DEFINE_CLEANUP(struct ds_top_window *, ds_top_window_release)
+
+/** Like ds_top_window_release, it accepts NULL. */
+void ds_top_frame_destroy(struct ds_top_frame *frame);
+
+/** Worst first, or by site in alphabetical order. */
+void ds_top_frame_sort(struct ds_top_frame *frame, enum ds_top_order order, bool reversed);
