@@ -27,6 +27,7 @@ include base/Makefile.inc
 include recording/Makefile.inc
 include agent/Makefile.inc
 include probe/Makefile.inc
+include probe/hotspot/Makefile.inc
 include probe/sources/ebpf.inc
 include probe/heal/Makefile.inc
 include probe/stacks/Makefile.inc

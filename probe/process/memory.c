@@ -41,3 +41,17 @@ struct ds_error *ds_memory_open(const struct ds_process *process, struct ds_memo
     *ret = ds_memory_from_fd(fd);
     return NULL;
 }
+
+bool ds_memory_string(struct ds_memory *memory, uint64_t address, char *buffer, size_t size)
+{
+    const size_t chunk = 64; // aligned, so that no read crosses into an unmapped page
+    for (size_t done = 0, part; done < size; done += part) {
+        part = chunk - (address + done) % chunk;
+        part = part < size - done ? part : size - done;
+        if (!ds_memory_read(memory, address + done, buffer + done, part))
+            return false;
+        if (memchr(buffer + done, '\0', part))
+            return true;
+    }
+    return false;
+}

@@ -22,6 +22,9 @@ static inline bool ds_memory_read(struct ds_memory *memory, uint64_t address, vo
     return memory->read(memory, address, buffer, size);
 }
 
+/** Read a C string. False if it is unreadable, or too long for @p size bytes. */
+bool ds_memory_string(struct ds_memory *memory, uint64_t address, char *buffer, size_t size);
+
 static inline void ds_memory_close(struct ds_memory *memory)
 {
     if (memory)

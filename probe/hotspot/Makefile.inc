@@ -1,0 +1,14 @@
+libcore_a_SOURCES += \
+	probe/hotspot/code_cache.c probe/hotspot/code_cache.h \
+	probe/hotspot/constant_pool.c probe/hotspot/constant_pool.h \
+	probe/hotspot/flags.c probe/hotspot/flags.h \
+	probe/hotspot/jvm.c probe/hotspot/jvm.h \
+	probe/hotspot/layout.c probe/hotspot/layout.h \
+	probe/hotspot/method.c probe/hotspot/method.h \
+	probe/hotspot/profile.c probe/hotspot/profile.h \
+	probe/hotspot/read.c probe/hotspot/read.h \
+	probe/hotspot/scopes.c probe/hotspot/scopes.h \
+	probe/hotspot/trap_decoder.c probe/hotspot/trap_decoder.h \
+	probe/hotspot/trap_request.c probe/hotspot/trap_request.h \
+	probe/hotspot/trap_sites.c probe/hotspot/trap_sites.h \
+	probe/hotspot/vmstructs.c probe/hotspot/vmstructs.h

@@ -1,0 +1,30 @@
+// The tables in which HotSpot describes its own structures to debuggers.
+#pragma once
+
+#include "probe/process/memory.h"
+
+enum ds_vm_entry_kind {
+    DS_VM_FIELD,    // Type::field; the value is an offset or, if it is static, an address
+    DS_VM_TYPE,     // the value is its size
+    DS_VM_CONSTANT, // an int
+};
+
+struct ds_vm_entry {
+    enum ds_vm_entry_kind kind;
+    const char *name;
+    const char *type; // of a field; may be empty
+    int64_t value;
+};
+
+typedef DS_VECTOR(struct ds_vm_entry) ds_vm_tables;
+
+/** DS_ERROR_UNSUPPORTED if the library at @p libjvm_base has no such tables. */
+DS_MUST_CHECK struct ds_error *ds_vm_tables_read(struct ds_memory *memory, uint64_t libjvm_base,
+                                                 struct ds_arena *arena, ds_vm_tables *ret);
+
+/** NULL if there is none. */
+const struct ds_vm_entry *ds_vm_find(const ds_vm_tables *tables, enum ds_vm_entry_kind kind,
+                                     const char *name);
+
+/** The constant's value, or @p otherwise if this JVM does not export it. */
+int64_t ds_vm_constant(const ds_vm_tables *tables, const char *name, int64_t otherwise);

@@ -1,0 +1,47 @@
+#include "probe/target.h"
+
+struct ds_error *ds_target_connect_agent(struct ds_target *target)
+{
+    return target->agent ? NULL : ds_agent_connect(target->process, &target->agent);
+}
+
+static struct ds_error *open_memory(struct ds_target *target, enum ds_target_access access)
+{
+    struct ds_error *error = ds_memory_open(target->process, &target->memory);
+    if (!error || error->code != DS_ERROR_PERMISSION || access == DS_ACCESS_DIRECT ||
+        (access == DS_ACCESS_PRESENT_AGENT && !ds_agent_present(target->process)))
+        return error;
+    ds_error_destroy(error);
+    DS_TRY(ds_target_connect_agent(target));
+    return ds_agent_open_memory(target->agent, &target->memory);
+}
+
+struct ds_error *ds_target_open(pid_t pid, enum ds_target_access access, struct ds_target **ret)
+{
+    DS_CLEANUP(ds_target_close) struct ds_target *target = ds_alloc(1, sizeof(*target));
+    DS_TRY(ds_process_open(pid, &target->process));
+    DS_TRY(open_memory(target, access));
+    DS_CLEANUP(ds_error_destroy)
+    struct ds_error *error =
+        ds_jvm_open(target->memory, target->process->libjvm_base, &target->jvm);
+    if (error && !ds_process_alive(target->process))
+        return ds_error_create(DS_ERROR_GONE, "process %d has exited", pid);
+    if (error)
+        return ds_error_create(error->code, "cannot read process %d: %s", pid, error->message);
+    *ret = DS_TAKE(target);
+    return NULL;
+}
+
+void ds_target_close(struct ds_target *target)
+{
+    if (!target)
+        return;
+    if (target->agent) {
+        struct ds_source *source = ds_agent_source(target->agent);
+        source->close(source);
+    }
+    ds_jvm_close(target->jvm);
+    ds_memory_close(target->memory);
+    ds_process_close(target->process);
+    free(target);
+}
