@@ -94,8 +94,10 @@ def java_command(java, classes):
 def launch(java_command, spawn):
     """launch(program) starts a JVM and waits for its `ready`."""
     def start(program, *args, jdk=DEFAULT_JDK, flags=(), unprivileged=False, wrapper=(), env=None,
-              wait=True):
+              wait=True, home=None):
         command = java_command(program, *args, jdk=jdk, flags=flags)
+        if home:
+            command[0] = home / "bin/java"
         jvm = spawn([*wrapper, *as_user(unprivileged), *command], env=env, kind=Jvm)
         if wait:
             jvm.expect("ready$")

@@ -23,6 +23,11 @@ def _link_or_copy(source, target):
         shutil.copy2(source, target)
 
 
+def link_tree(tree, copy):
+    """Copy a folder, by hard links where the file system allows: replace its files, never edit."""
+    shutil.copytree(tree, copy, symlinks=True, copy_function=_link_or_copy)
+
+
 class Stage:
     def __init__(self):
         self._root = Path(tempfile.mkdtemp(prefix="deoptscope-test-"))
@@ -41,7 +46,7 @@ class Stage:
         """A copy of a folder, made once, of hard links where the file system allows."""
         if tree not in self._mirrors:
             copy = self.new_folder() / tree.name
-            shutil.copytree(tree, copy, symlinks=True, copy_function=_link_or_copy)
+            link_tree(tree, copy)
             self._mirrors[tree] = copy
         return self._mirrors[tree]
 

@@ -77,3 +77,14 @@ class Deoptscope:
         run = self.start("attach", pid, "-d", 10 * PATIENCE, "--format", "json", *args, **how)
         run.expect("counting", stderr=True)
         return run
+
+    def watch_both(self, pid):
+        """Watches by source: eBPF as root, and the agent unprivileged. Each saves SOURCE.json."""
+        return {source: self.watch(pid, "--source", source, "-o", f"{source}.json",
+                                   unprivileged=source == "agent")
+                for source in ("agent", "ebpf")}
+
+    @staticmethod
+    def finish_all(watches):
+        """The JSON reports, under the same keys."""
+        return {key: watch.finish() for key, watch in watches.items()}

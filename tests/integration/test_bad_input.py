@@ -1,0 +1,170 @@
+"""Bad input gets its cause and a remedy, leaves the target alone, and loses nothing."""
+
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness import CHECKOUT, qualified
+
+SAMPLE = CHECKOUT / "tests/recordings/v1/storm.json"
+
+# Runs a command under a seccomp filter that answers bpf(2) as a kernel without it does.
+WITHOUT_BPF = (sys.executable, "-c", """
+import ctypes, errno, os, struct, sys
+SYS_BPF, LOAD, JUMP_IF_EQUAL, RETURN, ERRNO, ALLOW = 321, 0x20, 0x15, 0x06, 0x50000, 0x7fff0000
+PR_SET_SECCOMP, FILTER = 22, 2
+code = ctypes.create_string_buffer(struct.pack(
+    "HBBI" * 4, LOAD, 0, 0, 0, JUMP_IF_EQUAL, 0, 1, SYS_BPF,
+    RETURN, 0, 0, ERRNO | errno.ENOSYS, RETURN, 0, 0, ALLOW))
+assert not ctypes.CDLL(None).prctl(PR_SET_SECCOMP, FILTER,
+                                   struct.pack("HP", 4, ctypes.addressof(code)))
+os.execv(sys.argv[1], sys.argv[1:])
+""")
+
+
+def refusal(deoptscope, *args, **how):
+    """The message, which must give a remedy after its cause."""
+    run = deoptscope.run(*args, status=1, **how)
+    assert run.stdout == ""
+    assert "counting" not in run.stderr
+    assert "; " in run.stderr
+    return run.stderr
+
+
+def assert_untouched(process):
+    assert process.alive
+    assert "deoptscope.so" not in Path(f"/proc/{process.pid}/maps").read_text()
+    assert "thread dump" not in process.stdout
+
+
+def start_sleeper(spawn, env=None):
+    sleeper = spawn(["sh", "-c", "echo ready; read line"], env=env)
+    sleeper.expect("ready")
+    return sleeper
+
+
+def test_no_such_pid(deoptscope):
+    pid = Path("/proc/sys/kernel/pid_max").read_text().strip()
+    assert f"no process {pid}" in refusal(deoptscope, "attach", pid)
+
+
+@pytest.mark.parametrize("source", ["auto", "ebpf", "agent", "scan"])
+def test_not_a_jvm(deoptscope, spawn, source):
+    sleeper = start_sleeper(spawn)
+    assert "not a JVM" in refusal(deoptscope, "attach", sleeper.pid, "--source", source)
+    assert_untouched(sleeper)
+
+
+@pytest.mark.parametrize("libraries", [["libjvm.so"], ["libjvm.so", "libj9vm29.so"]], ids=" ".join)
+def test_not_hotspot(deoptscope, spawn, workdir, libraries):
+    for library in libraries:
+        subprocess.run(["cc", "-shared", "-o", workdir / library, "-xc", "-"], check=True,
+                       input=b"int JNI_CreateJavaVM(void) { return -1; }")
+    sleeper = start_sleeper(spawn, {"LD_PRELOAD": " ".join(f"{workdir}/{library}"
+                                                           for library in libraries)})
+    assert "HotSpot" in refusal(deoptscope, "attach", sleeper.pid)
+    assert_untouched(sleeper)
+
+
+@pytest.mark.root
+def test_no_permission(deoptscope, launch):
+    jvm = launch("ExactCount")
+    for source in ("auto", "ebpf", "agent", "scan"):
+        message = refusal(deoptscope, "attach", jvm.pid, "--source", source, unprivileged=True)
+        assert "permission" in message and "root" in message
+    assert_untouched(jvm)
+
+
+@pytest.mark.root
+def test_kernel_without_bpf(deoptscope, launch):
+    jvm = launch("ExactCount")
+    message = refusal(deoptscope, "attach", jvm.pid, "--source", "ebpf", wrapper=WITHOUT_BPF)
+    assert "BPF" in message and "--source agent" in message
+    assert_untouched(jvm)
+
+    report = deoptscope.attach(jvm.pid, seconds=0.1, wrapper=WITHOUT_BPF)
+    assert report["source"] == "agent"
+    assert "BPF" in report["source_reason"]
+
+
+def test_unwritable_output_is_found_before_the_watch(deoptscope, launch, workdir):
+    jvm = launch("ExactCount", unprivileged=True)
+    (workdir / "locked").mkdir(mode=0o555)
+    for path in ("missing/storm.json", "locked/storm.json", "locked"):
+        assert path in refusal(deoptscope, "attach", jvm.pid, "-o", path, unprivileged=True)
+    assert_untouched(jvm)
+
+
+@pytest.mark.parametrize("damage, cause", [
+    (lambda text: "", "empty"),
+    (lambda text: text[:len(text) // 2], "cut short"),
+    (lambda text: json.dumps({**json.loads(text), "version": 2}), "newer"),
+    (lambda text: "[" * 100_000, "nesting limit"),
+], ids=["empty", "cut short", "newer", "nested"])
+def test_damaged_recording(deoptscope, workdir, damage, cause):
+    (workdir / "bad.json").write_text(damage(SAMPLE.read_text()))
+    message = refusal(deoptscope, "report", "bad.json")
+    assert "bad.json" in message and cause in message
+
+
+def test_huge_recording_is_refused_unread(deoptscope, workdir):
+    with open(workdir / "huge.json", "wb") as huge:
+        huge.truncate(1 << 34)
+    assert "size limit" in refusal(deoptscope, "report", "huge.json",
+                                   wrapper=["prlimit", f"--data={64 << 20}"])
+
+
+def test_recording_saved_on_windows_reads_the_same(deoptscope, workdir):
+    text = json.dumps(json.loads(SAMPLE.read_text()), indent=2)
+    (workdir / "crlf.json").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert deoptscope.run("report", "crlf.json").stdout == deoptscope.run("report", SAMPLE).stdout
+
+
+@pytest.mark.parametrize("source", [pytest.param("ebpf", marks=pytest.mark.root), "agent"])
+@pytest.mark.parametrize("ended, number", [
+    ("watch", signal.SIGINT), ("jvm", signal.SIGTERM), ("jvm", signal.SIGKILL),
+], ids=["ctrl-c", "jvm exits", "jvm is killed"])
+def test_watch_cut_short_gives_a_full_report(deoptscope, launch, source, ended, number):
+    jvm = launch("BranchLadder")
+    watch = deoptscope.watch(jvm.pid, "--source", source, "-o", "storm.json")
+    jvm.ns_per_call()
+    (jvm if ended == "jvm" else watch).send_signal(number)
+    report = watch.wait(status=0).json()
+
+    assert report["jvm_exited"] == (ended == "jvm")
+    assert ended == "jvm" or jvm.alive
+    finding = report["findings"][0]
+    assert (finding["kind"], qualified(finding), finding["line"]) == (
+        "cutoff_loop", "BranchLadder.step", 16)
+    assert "reached the limit" in finding["why"]
+    assert report["cpu"]["user_s"] > 0
+    assert deoptscope.run("report", "storm.json", "--format", "json").json() == report
+
+
+@pytest.mark.root
+def test_full_disk_loses_no_recording(deoptscope, launch, spawn, workdir):
+    (workdir / "disk").mkdir()
+    holder = spawn(["unshare", "--mount", "sh", "-c",
+                    "mount -t tmpfs -o size=256k tmpfs disk && echo ready; read line"])
+    holder.expect("ready")
+    inside = ["nsenter", f"--target={holder.pid}", "--mount", "--wd"]
+    disk = Path(f"/proc/{holder.pid}/cwd/disk")
+    (disk / "storm.json").write_bytes(SAMPLE.read_bytes())
+
+    jvm = launch("BranchLadder")
+    watch = deoptscope.watch(jvm.pid, "-o", "disk/storm.json", wrapper=inside)
+    with pytest.raises(OSError, match="No space"):
+        (disk / "filler").write_bytes(bytes(1 << 20))
+    jvm.ns_per_call()
+    watch.send_signal(signal.SIGINT)
+    assert watch.wait(status=1).json()["findings"][0]["kind"] == "cutoff_loop"
+    assert "No space" in watch.stderr
+
+    assert "No space" in refusal(deoptscope, "attach", jvm.pid, "-o", "disk/storm.json",
+                                 wrapper=inside)
+    assert (disk / "storm.json").read_bytes() == SAMPLE.read_bytes()
+    assert sorted(path.name for path in disk.iterdir()) == ["filler", "storm.json"]

@@ -1,0 +1,99 @@
+"""Every program in tests/cases gets its header's answer, from both sources."""
+
+import re
+import time
+
+import pytest
+
+from harness import CASES, LTS_JDKS, above_info, qualified
+
+pytestmark = pytest.mark.root
+
+SOURCES = ("ebpf", "agent")
+
+
+def watch_with_both(deoptscope, jvm, case):
+    """The reports by source. Each watch also saves SOURCE.json."""
+    watches = deoptscope.watch_both(jvm.pid)
+    if "traps" in case.expects[0]:
+        jvm.send_line()
+        jvm.expect("done")
+    else:
+        is_storm = case.kind.endswith("_loop") and "severity" not in case.expects[0]
+        time.sleep(1 if is_storm else 2.5)
+    return deoptscope.finish_all(watches)
+
+
+def facts(finding, report):
+    """A finding in the words of a header."""
+    found = {key: str(value) for key, value in finding.items()}
+    found["method"] = qualified(finding)
+    for site in report["sites"]:
+        if all(site[key] == finding[key] for key in ("class", "method", "bci")):
+            found.setdefault("root", qualified((site["inlined_in"] or [site])[-1]))
+    return found
+
+
+def check_answer(case, report):
+    assert report["lost"] == 0
+    if case.kind != "cutoff_loop":
+        assert "cutoff_loop" not in [finding["kind"] for finding in report["findings"]]
+    if case.kind == "none" or case.expects[0].get("severity") == "info":
+        assert above_info(report) == []
+    if case.kind == "none":
+        return
+    for expected in case.expects:
+        findings = report["findings"] if "severity" in expected else above_info(report)
+        found = [{key: facts(finding, report).get(key) for key in expected} for finding in findings]
+        assert expected in found, f"{report['source']}: {report['verdict']}"
+    assert report["findings"][0]["kind"] == case.kind
+
+
+def check_timeline(report):
+    ticks = report["timeline"]
+    assert sum(tick["traps"] for tick in ticks) == report["traps"]
+    assert sum(tick["seconds"] for tick in ticks) == pytest.approx(report["seconds"], abs=0.05)
+    for key in ("user_s", "system_s"):
+        assert sum(tick[key] for tick in ticks) == pytest.approx(report["cpu"][key], abs=0.05)
+
+
+def check_cost_of_storm(deoptscope, report):
+    assert report["cpu"]["deopt_share"] >= 0.8
+    assert report["findings"][0]["cpu_share"] >= 0.8
+    folded = deoptscope.run("report", f"{report['source']}.json", "--format", "folded").stdout
+    assert all(re.fullmatch(r"\S+ \d+", line) for line in folded.splitlines())
+    assert re.search(r"^BranchLadder\.step;\[unstable_if@\d+\];.*Deoptimization::uncommon_trap",
+                     folded, re.MULTILINE)
+
+
+@pytest.mark.parametrize("name, jdk", [(name, jdk) for name in CASES for jdk in CASES[name].jdks])
+def test_case(launch, deoptscope, record_property, name, jdk):
+    jvm = launch(name, jdk=jdk, unprivileged=True)
+    reports = watch_with_both(deoptscope, jvm, CASES[name])
+    for source in SOURCES:
+        report = reports[source]
+        record_property(f"deopt_share_{source}", report["cpu"]["deopt_share"])
+        assert report["source"] == source
+        check_answer(CASES[name], report)
+        check_timeline(report)
+        if name == "BranchLadder":
+            check_cost_of_storm(deoptscope, report)
+        if name == "WarmUp":
+            assert report["cpu"]["deopt_share"] <= 0.05
+    if name == "WarmUp":
+        scan = deoptscope.attach(jvm.pid, "--source", "scan")
+        assert [finding for finding in scan["findings"] if finding["class"] == name] == []
+        assert above_info(scan) == []
+    assert jvm.alive
+
+
+@pytest.mark.parametrize("jdk", LTS_JDKS)
+def test_scan_warns_before_the_storm(launch, deoptscope, jdk):
+    jvm = launch("ExactCount", jdk=jdk)
+    report = deoptscope.attach(jvm.pid, "--source", "scan")
+    armed = [qualified(finding) for finding in report["findings"] if finding["kind"] == "armed"]
+    assert "ExactCount.step" in armed
+    lines = {site["line"] for site in report["sites"] if qualified(site) == "ExactCount.step"}
+    assert lines == {int(expected["line"]) for expected in CASES["ExactCount"].expects}
+    assert report["traps"] is None
+    assert above_info(report) == []
