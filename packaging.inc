@@ -7,3 +7,16 @@ dist-hook:
 		{ git ls-files --cached --others --exclude-standard $(shipped) 2>/dev/null | grep . || \
 		  find $(shipped) -type f 2>/dev/null; } | tar -c --ignore-failed-read -T -) | \
 		tar -x -C $(distdir)
+
+dist_man_MANS = docs/deoptscope.1
+
+# Bash finds a command's completion by the command's name.
+completions = $(datadir)/bash-completion/completions
+EXTRA_DIST += cli/completion.bash
+
+install-data-local:
+	$(MKDIR_P) "$(DESTDIR)$(completions)"
+	$(INSTALL_DATA) $(srcdir)/cli/completion.bash "$(DESTDIR)$(completions)/deoptscope"
+
+uninstall-local:
+	rm -f "$(DESTDIR)$(completions)/deoptscope"

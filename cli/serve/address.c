@@ -81,13 +81,14 @@ struct ds_error *ds_address_listen(struct ds_address *address, int *ret_fd)
         return refusal(address, gai_strerror(failure), remedy_for(EADDRNOTAVAIL));
 
     const int yes = 1;
-    DS_CLEANUP(close)
     int fd = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes)) != 0 ||
         bind(fd, found->ai_addr, found->ai_addrlen) != 0 || listen(fd, SOMAXCONN) != 0 ||
-        !read_port(fd, &address->port))
-        return refusal(address, strerror(errno), remedy_for(errno));
+        !read_port(fd, &address->port)) {
+        struct ds_error *error = refusal(address, strerror(errno), remedy_for(errno));
+        close(fd);
+        return error;
+    }
     *ret_fd = fd;
-    fd = -1;
     return NULL;
 }
