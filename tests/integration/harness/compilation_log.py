@@ -73,7 +73,7 @@ class CompilationLog:
                 if code.get("level") == "4" and number not in gone}
 
     def planted_traps(self):
-        """(compile id, bci, reason, action) of each trap that C2 planted; it may drop some later."""
+        """(compile id, bci, reason, action) of each trap that C2 planted, even if in vain."""
         return {(int(task.get("compile_id")), int(trap.get("bci")), _reason(trap),
                  trap.get("action"))
                 for task in self._log.iter("task") for trap in task.iter("uncommon_trap")}
