@@ -1,0 +1,28 @@
+agent_sources = \
+	agent/channel.h \
+	agent/entries.S \
+	agent/events.c agent/events.h \
+	agent/guard.h \
+	agent/hook.c agent/hook.h \
+	agent/listener.c agent/listener.h \
+	agent/main.c \
+	agent/old_glibc.h \
+	agent/patch.c agent/patch.h \
+	agent/run.c agent/run.h \
+	agent/server.c agent/server.h
+
+agentdir = $(pkglibdir)
+agent_DATA = libdeoptscope.so
+EXTRA_DIST += $(agent_sources) agent/exports.map
+CLEANFILES += libdeoptscope.so
+
+# It runs in other people's JVMs, which have no sanitizer's runtime.
+libdeoptscope.so: $(agent_sources) agent/exports.map
+	$(AM_V_CCLD)$(CC) -D_GNU_SOURCE -I$(srcdir) -include $(srcdir)/agent/old_glibc.h \
+		-isystem $(JDK_INCLUDE) -isystem $(JDK_INCLUDE)/linux $(CPPFLAGS) $(AM_CFLAGS) \
+		$(filter-out -fsanitize=%,$(CFLAGS) $(LDFLAGS)) -fPIC -fvisibility=hidden -shared \
+		-Wl,--version-script=$(srcdir)/agent/exports.map,--entry=ds_courier_entry \
+		-Wl,-z,nodelete,-z,now,-z,noexecstack,--hash-style=both \
+		$(filter %.c %.S,$^) -o $@
+
+probe/sources/agent_library.$(OBJEXT): libdeoptscope.so

@@ -1,0 +1,212 @@
+#include "agent/hook.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stddef.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define MAX_PROBES 64
+#define ACTION_MASK 7
+#define ACTION_NONE 0
+#define ACTION_REINTERPRET 2
+
+struct order {
+    struct ds_channel_order terms;
+    atomic_bool pending;
+};
+
+// Orders hold addresses that the hook reads, so they are kept out of the shared table.
+struct ds_seat {
+    struct ds_table *table;
+    atomic_bool taken;
+    atomic_uint visitors;
+    atomic_uint order_count;
+    struct order orders[DS_MAX_ORDERS];
+};
+
+static struct ds_seat seats[DS_MAX_WATCHERS];
+static atomic_uint open_seats; // a bit for each
+static int32_t (*_Atomic guard_filter)(uint64_t pc, int32_t request);
+
+static unsigned seat_bit(const struct ds_seat *seat)
+{
+    return 1U << (seat - seats);
+}
+
+/** The next open seat among @p remaining, or NULL. Its table stays mapped until leave(). */
+static struct ds_seat *enter_next(unsigned *remaining)
+{
+    while (*remaining) {
+        struct ds_seat *seat = &seats[__builtin_ctz(*remaining)];
+        *remaining &= ~seat_bit(seat);
+        seat->visitors++;
+        if (open_seats & seat_bit(seat))
+            return seat;
+        seat->visitors--;
+    }
+    return NULL;
+}
+
+static void leave(struct ds_seat *seat)
+{
+    seat->visitors--;
+}
+
+static bool count_in_slot(struct ds_table *table, size_t slot, uint64_t owner, uint64_t pc,
+                          int32_t request)
+{
+    _Atomic uint64_t *tally = &table->tallies[slot];
+    uint64_t seen = *tally;
+    // If the exchange fails, the watcher has just freed the slot.
+    if ((seen & ~DS_TALLY_COUNT_MASK) == owner && table->sites[slot].pc == pc &&
+        table->sites[slot].request == request &&
+        atomic_compare_exchange_strong(tally, &seen, seen + 1))
+        return true;
+    if (seen != 0 || !atomic_compare_exchange_strong(tally, &seen, owner))
+        return false;
+    table->sites[slot].pc = pc;
+    table->sites[slot].request = request;
+    *tally = owner + 1;
+    table->changed = 1;
+    return true;
+}
+
+static void count(struct ds_table *table, uint64_t pc, int32_t request)
+{
+    // Thread-local storage of a late library may allocate, so the id is asked for each time.
+    uint64_t owner = (uint64_t)syscall(SYS_gettid) << DS_TALLY_COUNT_BITS;
+    uint64_t hash = (pc ^ (owner >> 16)) * UINT64_C(0x9e3779b97f4a7c15) >> 40;
+    for (size_t i = 0; i < MAX_PROBES; i++) {
+        if (count_in_slot(table, (hash + i) % DS_TABLE_SLOTS, owner, pc, request))
+            return;
+    }
+    table->lost++;
+}
+
+static uint32_t read_word(uint64_t address)
+{
+    return *(const volatile uint32_t *)(uintptr_t)address;
+}
+
+/** This thread is running the code at pc. If that is the ordered code, its profile is alive. */
+static bool conditions_hold(const struct ds_channel_order *terms)
+{
+    return (int32_t)read_word(terms->compile_id_address) == terms->compile_id &&
+           (!terms->decompiles_address ||
+            read_word(terms->decompiles_address) < terms->decompile_limit);
+}
+
+static bool carry_out_order(struct ds_seat *seat, uint64_t pc, int32_t request)
+{
+    for (unsigned i = seat->order_count; i-- > 0;) {
+        struct order *order = &seat->orders[i];
+        if (order->terms.pc != pc)
+            continue;
+        if (order->terms.request != request || !order->pending ||
+            !conditions_hold(&order->terms) || !atomic_exchange(&order->pending, false))
+            return false;
+        seat->table->healed[i] = true;
+        return true;
+    }
+    return false;
+}
+
+int32_t ds_hook_trap(uint64_t pc, int32_t request)
+{
+    bool heal = false;
+    unsigned remaining = open_seats;
+    for (struct ds_seat *seat; (seat = enter_next(&remaining)); leave(seat)) {
+        count(seat->table, pc, request);
+        heal |= carry_out_order(seat, pc, request);
+    }
+    if (heal)
+        return ~(~request | ACTION_REINTERPRET);
+    int32_t (*filter)(uint64_t, int32_t) = guard_filter;
+    return filter ? filter(pc, request) : request;
+}
+
+void ds_hook_set_filter(int32_t (*filter)(uint64_t pc, int32_t request))
+{
+    guard_filter = filter;
+}
+
+void ds_hook_compiled(const void *code)
+{
+    static pthread_mutex_t one_writer = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&one_writer);
+    unsigned remaining = open_seats;
+    for (struct ds_seat *seat; (seat = enter_next(&remaining)); leave(seat)) {
+        seat->table->compiles[seat->table->compile_count % DS_TABLE_COMPILES] = (uintptr_t)code;
+        seat->table->compile_count++;
+    }
+    pthread_mutex_unlock(&one_writer);
+}
+
+/** Allocated in full and sealed, so that no access by the hook can fault. */
+static struct ds_table *create_table(int *ret_fd)
+{
+    int fd = (int)syscall(SYS_memfd_create, "deoptscope-counts", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd < 0)
+        return NULL;
+    void *table = MAP_FAILED;
+    if (fchmod(fd, S_IRUSR | S_IWUSR) == 0 && fallocate(fd, 0, 0, sizeof(struct ds_table)) == 0 &&
+        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
+        table = mmap(NULL, sizeof(struct ds_table), PROT_READ | PROT_WRITE,
+                     MAP_SHARED | MAP_POPULATE, fd, 0);
+    if (table == MAP_FAILED) {
+        close(fd);
+        return NULL;
+    }
+    *ret_fd = fd;
+    return table;
+}
+
+enum ds_agent_status ds_seat_open(struct ds_seat **ret, int *table_fd)
+{
+    for (struct ds_seat *seat = seats; seat < seats + DS_MAX_WATCHERS; seat++) {
+        if (atomic_exchange(&seat->taken, true))
+            continue;
+        seat->table = create_table(table_fd);
+        if (!seat->table) {
+            seat->taken = false;
+            return DS_AGENT_NO_RESOURCES;
+        }
+        seat->order_count = 0;
+        open_seats |= seat_bit(seat);
+        *ret = seat;
+        return DS_AGENT_OK;
+    }
+    return DS_AGENT_FULL;
+}
+
+void ds_seat_close(struct ds_seat *seat)
+{
+    open_seats &= ~seat_bit(seat);
+    while (seat->visitors)
+        usleep(100);
+    munmap(seat->table, sizeof(*seat->table));
+    seat->taken = false;
+}
+
+bool ds_seats_in_use(void)
+{
+    return open_seats != 0;
+}
+
+enum ds_agent_status ds_seat_order(struct ds_seat *seat, const struct ds_channel_order *order,
+                                   uint32_t *index)
+{
+    if (order->request >= 0 || (~order->request & ACTION_MASK) != ACTION_NONE ||
+        !order->compile_id_address || order->compile_id_address >= order->pc)
+        return DS_AGENT_BAD_REQUEST;
+    *index = seat->order_count;
+    if (*index == DS_MAX_ORDERS)
+        return DS_AGENT_FULL;
+    seat->orders[*index].terms = *order;
+    seat->orders[*index].pending = true;
+    seat->order_count++;
+    return DS_AGENT_OK;
+}

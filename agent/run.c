@@ -1,0 +1,87 @@
+#include "agent/run.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+// A watcher that is stopped must not hold the JVM for ever.
+#define PATIENCE_MS 30000
+
+static int line = -1, early_table_fd = -1;
+static unsigned long line_inode;
+static struct ds_seat *_Atomic early_seat;
+
+/** The JVM's children inherit the variable but not the socket, and a program may close it. */
+static bool line_is_open(void)
+{
+    struct stat file;
+    return syscall(SYS_fstat, line, &file) == 0 && S_ISSOCK(file.st_mode) &&
+           file.st_ino == line_inode;
+}
+
+static unsigned long next_number(const char **text)
+{
+    unsigned long number = 0;
+    for (; **text >= '0' && **text <= '9'; ++*text)
+        number = 10 * number + (unsigned long)(**text - '0');
+    *text += **text == ':';
+    return number;
+}
+
+pid_t ds_run_prepare(void)
+{
+    const char *text = getenv(DS_RUN_VARIABLE);
+    if (!text)
+        return 0;
+    line = (int)next_number(&text);
+    line_inode = next_number(&text);
+    // If it is close-on-exec already, another copy of the agent has taken it.
+    if (!line_is_open() || fcntl(line, F_GETFD) != 0) {
+        line = -1;
+        return 0;
+    }
+    fcntl(line, F_SETFD, FD_CLOEXEC);
+    struct ds_seat *seat;
+    if (ds_seat_open(&seat, &early_table_fd) == DS_AGENT_OK)
+        early_seat = seat;
+    return (pid_t)next_number(&text);
+}
+
+struct ds_seat *ds_run_take_seat(int *table_fd)
+{
+    struct ds_seat *seat = atomic_exchange(&early_seat, NULL);
+    if (seat)
+        *table_fd = early_table_fd;
+    return seat;
+}
+
+static void tell_and_wait(char news)
+{
+    if (!line_is_open() || send(line, &news, 1, MSG_NOSIGNAL | MSG_DONTWAIT) != 1)
+        return;
+    struct pollfd answer = {.fd = line, .events = POLLIN};
+    while (poll(&answer, 1, PATIENCE_MS) < 0 && errno == EINTR)
+        continue;
+    recv(line, &news, 1, MSG_DONTWAIT);
+}
+
+void ds_run_started(void)
+{
+    tell_and_wait(DS_RUN_STARTED);
+    int table_fd;
+    struct ds_seat *unwanted = ds_run_take_seat(&table_fd);
+    if (unwanted) {
+        close(table_fd);
+        ds_seat_close(unwanted);
+    }
+}
+
+void ds_run_ending(void)
+{
+    tell_and_wait(DS_RUN_ENDING);
+}

@@ -1,0 +1,16 @@
+// For a JVM that `deoptscope run` started: counts from the very start, and holds the JVM at both
+// ends of its life until the watcher has caught up. In any other JVM, none of this does anything.
+#pragma once
+
+#include <sys/types.h>
+
+#include "agent/hook.h"
+
+/** Returns the pid of that `deoptscope run`, or 0. */
+pid_t ds_run_prepare(void);
+
+/** The seat that has counted since the start, and its table. Only one caller gets it. */
+struct ds_seat *ds_run_take_seat(int *table_fd);
+
+void ds_run_started(void);
+void ds_run_ending(void);

@@ -1,0 +1,150 @@
+#include "agent/server.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "agent/events.h"
+#include "agent/hook.h"
+#include "agent/run.h"
+
+// More than there are seats, so that one watcher too many can be told so.
+#define MAX_CONNECTIONS (2 * DS_MAX_WATCHERS)
+// Enough for the JVM's guard pages while the thread is attached.
+#define STACK_BYTES (1024 * 1024)
+
+struct connection {
+    int fd;
+    struct ds_seat *seat;
+};
+
+static struct ds_listener door;
+static struct connection connections[MAX_CONNECTIONS];
+static size_t connection_count;
+
+static enum ds_agent_status start_counting(struct connection *connection, bool from_start,
+                                           int *table_fd)
+{
+    if (connection->seat)
+        return DS_AGENT_BAD_REQUEST;
+    enum ds_agent_status status = ds_events_hook_status();
+    if (status == DS_AGENT_OK && from_start)
+        connection->seat = ds_run_take_seat(table_fd);
+    if (status == DS_AGENT_OK && !connection->seat)
+        status = ds_seat_open(&connection->seat, table_fd);
+    ds_events_follow_seats();
+    return status;
+}
+
+static enum ds_agent_status carry_out(struct connection *connection,
+                                      const struct ds_request *request, uint32_t *value, int *fd)
+{
+    switch (request->kind) {
+    case DS_REQUEST_COUNT:
+    case DS_REQUEST_COUNT_FROM_START:
+        return start_counting(connection, request->kind == DS_REQUEST_COUNT_FROM_START, fd);
+    case DS_REQUEST_MEMORY:
+        *fd = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
+        return *fd < 0 ? DS_AGENT_NO_RESOURCES : DS_AGENT_OK;
+    case DS_REQUEST_HEAL:
+        return connection->seat ? ds_seat_order(connection->seat, &request->order, value)
+                                : DS_AGENT_BAD_REQUEST;
+    default:
+        return DS_AGENT_BAD_REQUEST;
+    }
+}
+
+static bool send_reply(int socket, struct ds_reply *reply, int fd)
+{
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(fd))] = {0};
+    struct iovec data = {reply, sizeof(*reply)};
+    struct msghdr message = {.msg_iov = &data, .msg_iovlen = 1};
+    if (fd >= 0) {
+        message.msg_control = control;
+        message.msg_controllen = sizeof(control);
+        struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+        *header = (struct cmsghdr){CMSG_LEN(sizeof(fd)), SOL_SOCKET, SCM_RIGHTS};
+        memcpy(CMSG_DATA(header), &fd, sizeof(fd));
+    }
+    return sendmsg(socket, &message, MSG_NOSIGNAL) == sizeof(*reply);
+}
+
+/** False if the connection is over. */
+static bool answer(struct connection *connection)
+{
+    // A later release's request may be longer. The rest of it is dropped.
+    struct ds_request request;
+    ssize_t size = recv(connection->fd, &request, sizeof(request), 0);
+    if (size <= 0)
+        return size < 0 && (errno == EAGAIN || errno == EINTR);
+    struct ds_reply reply = {.version = DS_CHANNEL_VERSION, .status = DS_AGENT_BAD_REQUEST};
+    int fd = -1;
+    if (size == sizeof(request) && request.version >= DS_CHANNEL_VERSION)
+        reply.status = carry_out(connection, &request, &reply.value, &fd);
+    bool sent = send_reply(connection->fd, &reply, fd);
+    if (fd >= 0)
+        close(fd);
+    return sent;
+}
+
+static void hang_up(struct connection *connection, bool still_ours)
+{
+    if (connection->seat)
+        ds_seat_close(connection->seat);
+    if (still_ours)
+        close(connection->fd);
+    *connection = connections[--connection_count];
+}
+
+static void *serve(void *unused)
+{
+    pthread_setname_np(pthread_self(), "deoptscope");
+    for (;;) {
+        struct pollfd watched[MAX_CONNECTIONS + 1];
+        size_t count = connection_count;
+        for (size_t i = 0; i < count; i++)
+            watched[i] = (struct pollfd){.fd = connections[i].fd, .events = POLLIN};
+        watched[count] =
+            (struct pollfd){.fd = count < MAX_CONNECTIONS ? door.socket : -1, .events = POLLIN};
+        if (poll(watched, count + 1, -1) < 0) {
+            usleep(100 * 1000);
+            continue;
+        }
+
+        for (size_t i = count; i-- > 0;) {
+            if (watched[i].revents && !answer(&connections[i]))
+                hang_up(&connections[i], !(watched[i].revents & POLLNVAL));
+        }
+        ds_events_follow_seats();
+
+        // The program may close descriptors that are not its own.
+        if (watched[count].revents & ~POLLIN)
+            door.socket = -1;
+        int fd = watched[count].revents == POLLIN ? ds_listener_accept(&door) : -1;
+        if (fd >= 0)
+            connections[connection_count++] = (struct connection){.fd = fd};
+    }
+    return unused;
+}
+
+bool ds_server_start(const struct ds_listener *listener)
+{
+    door = *listener;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    // The process's signals are for the JVM's own threads.
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    bool started = pthread_create(&thread, &attributes, serve, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return started;
+}

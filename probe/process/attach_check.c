@@ -1,0 +1,140 @@
+#include "probe/process/attach_check.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/statvfs.h>
+
+#include "probe/process/attach_helper.h"
+#include "probe/process/perf_data.h"
+
+/** The items of a /proc file that NULs part, up to @p last, with a space before each. */
+static const char *joined_items(const struct ds_process *process, const char *name,
+                                const char *prefix, const char *last, struct ds_arena *arena)
+{
+    DS_CLEANUP(fclose) FILE *file = ds_process_fopen(process, name);
+    DS_CLEANUP(free) char *item = NULL;
+    size_t capacity = 0;
+    DS_VECTOR(char) text = {0};
+    while (file && getdelim(&item, &capacity, '\0', file) > 0 &&
+           !(last && strcmp(item, last) == 0)) {
+        if (strncmp(item, prefix, strlen(prefix)) != 0)
+            continue;
+        *DS_PUSH(arena, text) = ' ';
+        for (const char *next = item + strlen(prefix); *next; next++)
+            *DS_PUSH(arena, text) = *next;
+    }
+    *DS_PUSH(arena, text) = '\0';
+    return text.items;
+}
+
+/** The JVM's options, the ones that win last. Only hsperfdata shows those from files. */
+static const char *options_of(const struct ds_process *process, const struct ds_perf_data *perf,
+                              struct ds_arena *arena)
+{
+    return ds_arena_format(arena, "%s %s %s %s %s ", perf->options ? perf->options : "",
+                           joined_items(process, "environ", "JAVA_TOOL_OPTIONS=", NULL, arena),
+                           joined_items(process, "environ", "JDK_JAVA_OPTIONS=", NULL, arena),
+                           joined_items(process, "cmdline", "", process->main_class, arena),
+                           joined_items(process, "environ", "_JAVA_OPTIONS=", NULL, arena));
+}
+
+/** '+' or '-', as the last mention of the flag @p name has it, else 0. */
+static char flag_setting(const char *options, const char *name)
+{
+    const size_t before = strlen("-XX:+");
+    char setting = 0;
+    for (const char *at = options; (at = strstr(at, name)); at++) {
+        if ((size_t)(at - options) >= before && strncmp(at - before, "-XX:", before - 1) == 0)
+            setting = at[-1];
+    }
+    return setting;
+}
+
+struct ds_error *ds_attach_forbidden(const struct ds_process *process, const char *flag)
+{
+    return ds_error_create(DS_ERROR_UNSUPPORTED,
+                           "JVM %d runs with %s, so the agent cannot be loaded; " DS_OTHER_SOURCES,
+                           process->pid, flag);
+}
+
+struct ds_error *ds_attach_no_answer(const struct ds_process *process)
+{
+    if (!ds_process_alive(process))
+        return ds_error_create(DS_ERROR_GONE, "JVM %d has exited", process->pid);
+    return ds_error_create(DS_ERROR_OTHER,
+                           "timed out: JVM %d gave no answer in %d s, so it may be hung, frozen or "
+                           "in a long pause; try again, or use --source ebpf (as root) or --source "
+                           "scan, which need no answer",
+                           process->pid, DS_ATTACH_PATIENCE_S);
+}
+
+struct ds_error *ds_attach_check_running(const struct ds_process *process)
+{
+    DS_CLEANUP(ds_arena_clear) struct ds_arena arena = {0};
+    const char *state = strrchr(joined_items(process, "stat", "", NULL, &arena), ')');
+    if (state && strncmp(state, ") T", strlen(") T")) == 0)
+        return ds_error_create(DS_ERROR_OTHER,
+                               "JVM %d is stopped, so it cannot answer; continue it with 'kill "
+                               "-CONT %d', or use --source scan",
+                               process->pid, process->pid);
+    return NULL;
+}
+
+struct ds_error *ds_attach_check_signal(const struct ds_process *process)
+{
+    uint64_t caught;
+    if (!ds_process_status_number(process, "status", "SigCgt", 16, &caught))
+        return ds_attach_no_answer(process);
+    if (caught & (1U << (SIGQUIT - 1)))
+        return NULL;
+    return ds_error_create(DS_ERROR_STARTING,
+                           "JVM %d has no attach socket and does not catch SIGQUIT, which would "
+                           "ask for one: it is still starting, or runs with -Xrs and its socket "
+                           "was removed from /tmp; " DS_OTHER_SOURCES,
+                           process->pid);
+}
+
+int ds_attach_open_socket_file(const struct ds_process *process)
+{
+    DS_CLEANUP(close) int folder = ds_open_folder_of(process, "/tmp");
+    DS_CLEANUP(free) char *name = ds_format(".java_pid%d", process->ns_pid);
+    return folder < 0 ? -1 : openat(folder, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+}
+
+static struct ds_error *check_socket_can_appear(const struct ds_process *process)
+{
+    DS_CLEANUP(close) int folder = ds_open_folder_of(process, "/tmp");
+    struct statvfs mount;
+    if (folder < 0 || fstatvfs(folder, &mount) != 0)
+        return ds_error_from_errno("cannot open the /tmp of JVM %d, where its attach socket would "
+                                   "be (" DS_OTHER_SOURCES ")",
+                                   process->pid);
+    if (mount.f_flag & ST_RDONLY)
+        return ds_error_create(DS_ERROR_UNSUPPORTED,
+                               "the /tmp of JVM %d is read-only, so it cannot make its attach "
+                               "socket; " DS_OTHER_SOURCES,
+                               process->pid);
+    return ds_attach_check_signal(process);
+}
+
+struct ds_error *ds_attach_check(const struct ds_process *process)
+{
+    if (geteuid() != 0 && (geteuid() != process->uid || getegid() != process->gid))
+        return ds_error_create(DS_ERROR_PERMISSION,
+                               "JVM %d runs as uid %u and gid %u; run deoptscope as that user, or "
+                               "as root",
+                               process->pid, process->uid, process->gid);
+    DS_CLEANUP(ds_arena_clear) struct ds_arena arena = {0};
+    const struct ds_perf_data perf = ds_perf_data_read(process, &arena);
+    if (perf.starting)
+        return ds_error_create(DS_ERROR_STARTING, "JVM %d is still starting; try again in a moment",
+                               process->pid);
+    const char *options = options_of(process, &perf, &arena);
+    if (perf.attach_disabled || flag_setting(options, "DisableAttachMechanism") == '+')
+        return ds_attach_forbidden(process, "-XX:+DisableAttachMechanism");
+    if (flag_setting(options, "EnableDynamicAgentLoading") == '-')
+        return ds_attach_forbidden(process, "-XX:-EnableDynamicAgentLoading");
+    DS_TRY(ds_attach_check_running(process));
+    DS_CLEANUP(close) int socket_file = ds_attach_open_socket_file(process);
+    return socket_file >= 0 ? NULL : check_socket_can_appear(process);
+}

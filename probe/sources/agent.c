@@ -1,0 +1,146 @@
+#include "probe/sources/agent.h"
+
+#include <errno.h>
+#include <linux/magic.h>
+#include <sys/socket.h>
+#include <sys/vfs.h>
+
+#include "probe/process/attach_check.h"
+#include "probe/process/attach_helper.h"
+#include "probe/sources/agent_library.h"
+#include "probe/sources/agent_link.h"
+#include "probe/sources/agent_table.h"
+
+struct ds_agent {
+    struct ds_source source;
+    struct ds_process *process; // its own, so that it may outlive the caller's
+    int connection;
+    struct ds_table_reader reader;
+    uint64_t ordered_pcs[DS_MAX_ORDERS]; // by the agent's index
+};
+
+static void drain(struct ds_source *source, const struct ds_source_sink *sink)
+{
+    ds_table_drain(&((struct ds_agent *)source)->reader, sink);
+}
+
+static void disconnect(struct ds_agent *agent)
+{
+    // A child that is being forked may hold the socket too.
+    shutdown(agent->connection, SHUT_RDWR);
+    close_at_scope_end(&agent->connection);
+    ds_table_unmap(&agent->reader);
+    ds_process_close(agent->process);
+    free(agent);
+}
+DS_DEFINE_CLEANUP(struct ds_agent *, disconnect)
+
+static void close_source(struct ds_source *source)
+{
+    disconnect((struct ds_agent *)source);
+}
+
+bool ds_agent_present(const struct ds_process *process)
+{
+    bool ours;
+    DS_CLEANUP(close) int file = ds_agent_find_socket(process, &ours);
+    return file >= 0;
+}
+
+struct ds_error *ds_agent_check(const struct ds_process *process)
+{
+    return ds_agent_present(process) ? ds_attach_check_running(process) : ds_attach_check(process);
+}
+
+static struct ds_error *find_or_load(const struct ds_process *process, int *file, bool *ours)
+{
+    *file = ds_agent_find_socket(process, ours);
+    if (*file >= 0)
+        return ds_attach_check_running(process);
+    const struct ds_library library = ds_agent_library();
+    int status;
+    DS_TRY(ds_attach_load(process, &library, &status));
+    // If another watcher was quicker, its agent serves us too.
+    *file = ds_agent_find_socket(process, ours);
+    if (*file >= 0)
+        return NULL;
+    return ds_agent_status_error(process, status == DS_AGENT_OK ? DS_AGENT_ALREADY_LOADED : status);
+}
+
+struct ds_error *ds_agent_connect(const struct ds_process *process, struct ds_agent **ret)
+{
+    DS_CLEANUP(close) int file = -1;
+    bool ours;
+    DS_TRY(find_or_load(process, &file, &ours));
+
+    DS_CLEANUP(disconnect) struct ds_agent *agent = ds_alloc(1, sizeof(*agent));
+    agent->source = (struct ds_source){drain, close_source};
+    agent->connection = ds_connect_to(process, file, SOCK_SEQPACKET);
+    if (agent->connection < 0)
+        return errno == EAGAIN
+                   ? ds_attach_no_answer(process)
+                   : ds_error_from_errno("cannot connect to the agent in JVM %d", process->pid);
+    DS_TRY(ds_process_open_any(process->pid, &agent->process));
+
+    const struct ds_request request = {
+        .version = DS_CHANNEL_VERSION,
+        .kind = ours ? DS_REQUEST_COUNT_FROM_START : DS_REQUEST_COUNT,
+    };
+    DS_CLEANUP(close) int table = -1;
+    DS_TRY(ds_agent_ask(process, agent->connection, &request, NULL, &table));
+    if (!ds_table_map(table, &agent->reader))
+        return ds_error_create(DS_ERROR_BAD_DATA,
+                               "the agent in JVM %d sent no sealed table of counters; use --source "
+                               "ebpf or scan",
+                               process->pid);
+    *ret = DS_TAKE(agent);
+    return NULL;
+}
+
+struct ds_source *ds_agent_source(struct ds_agent *agent)
+{
+    return &agent->source;
+}
+
+struct ds_error *ds_agent_open_memory(struct ds_agent *agent, struct ds_memory **ret)
+{
+    const struct ds_request request = {.version = DS_CHANNEL_VERSION, .kind = DS_REQUEST_MEMORY};
+    int fd;
+    DS_TRY(ds_agent_ask(agent->process, agent->connection, &request, NULL, &fd));
+    // Reading a file of some other kind could block for ever.
+    struct statfs home;
+    if (fstatfs(fd, &home) != 0 || home.f_type != PROC_SUPER_MAGIC) {
+        close(fd);
+        return ds_error_create(DS_ERROR_BAD_DATA, "the agent in JVM %d did not send its memory",
+                               agent->process->pid);
+    }
+    *ret = ds_memory_from_fd(fd);
+    return NULL;
+}
+
+struct ds_error *ds_agent_heal(struct ds_agent *agent, const struct ds_heal_order *order)
+{
+    const struct ds_request request = {
+        .version = DS_CHANNEL_VERSION,
+        .kind = DS_REQUEST_HEAL,
+        .order = {.pc = order->pc,
+                  .request = order->request,
+                  .compile_id_address = order->compile_id_address,
+                  .compile_id = order->compile_id,
+                  .decompiles_address = order->decompiles_address,
+                  .decompile_limit = order->decompile_limit},
+    };
+    uint32_t index;
+    DS_TRY(ds_agent_ask(agent->process, agent->connection, &request, &index, NULL));
+    agent->ordered_pcs[index % DS_MAX_ORDERS] = order->pc;
+    return NULL;
+}
+
+bool ds_agent_healed(const struct ds_agent *agent, uint64_t pc)
+{
+    for (size_t i = DS_MAX_ORDERS; i-- > 0;) {
+        if (agent->ordered_pcs[i] == pc)
+            return agent->reader.table->healed[i];
+    }
+    return false;
+}
