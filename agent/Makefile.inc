@@ -2,7 +2,11 @@ agent_sources = \
 	agent/channel.h \
 	agent/entries.S \
 	agent/events.c agent/events.h \
-	agent/guard.h \
+	agent/guard.c agent/guard.h agent/guard_events.h \
+	agent/guard_layout.c agent/guard_layout.h \
+	agent/guard_log.c agent/guard_log.h \
+	agent/guard_policy.c agent/guard_policy.h \
+	agent/guard_site.c agent/guard_site.h \
 	agent/hook.c agent/hook.h \
 	agent/listener.c agent/listener.h \
 	agent/main.c \

@@ -10,7 +10,8 @@
 #define DS_GUARD_JOURNAL_VERSION 1
 #define DS_GUARD_JOURNAL_ENTRIES 256
 
-/** Each text ends with a NUL. Names are HotSpot's own: modified UTF-8, with '/' between packages. */
+/** Each text ends with a NUL. Names are HotSpot's own: modified UTF-8, with '/' between packages.
+ */
 struct ds_guard_entry {
     int64_t unix_ms;
     int32_t compile_id;
