@@ -10,9 +10,6 @@
 #include "agent/run.h"
 #include "agent/server.h"
 
-#pragma weak ds_guard_start
-#pragma weak ds_guard_filter
-
 #define SAY(format, ...) fprintf(stderr, "libdeoptscope.so: " format "\n", ##__VA_ARGS__)
 
 struct options {
@@ -52,7 +49,7 @@ static enum ds_agent_status start_guard(JavaVM *vm, const struct ds_guard_option
     static bool asked;
     static const char *refusal;
     if (!asked)
-        refusal = ds_guard_start ? ds_guard_start(vm, options) : "not built";
+        refusal = ds_guard_start(vm, options);
     asked = true;
     if (refusal) {
         SAY("no guard: %s", refusal);

@@ -6,6 +6,7 @@ deoptscope_SOURCES += \
 	cli/diff.c \
 	cli/follow.h \
 	cli/heal.c \
+	cli/launch.c cli/launch.h \
 	cli/list.c \
 	cli/main.c \
 	cli/output.c cli/output.h \

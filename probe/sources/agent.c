@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <sys/vfs.h>
 
+#include "probe/hotspot/flags.h"
 #include "probe/process/attach_check.h"
 #include "probe/process/attach_helper.h"
 #include "probe/sources/agent_library.h"
@@ -47,9 +48,28 @@ bool ds_agent_present(const struct ds_process *process)
     return file >= 0;
 }
 
+/** Without hsperfdata, only the JVM's memory shows a flag that came from a file. */
+static struct ds_error *check_flags(const struct ds_process *process)
+{
+    DS_CLEANUP(ds_memory_close) struct ds_memory *memory = NULL;
+    DS_CLEANUP(ds_jvm_close) struct ds_jvm *jvm = NULL;
+    ds_error_destroy(ds_memory_open(process, &memory));
+    if (memory)
+        ds_error_destroy(ds_jvm_open(memory, process->libjvm_base, &jvm));
+    int64_t enabled;
+    if (jvm && ds_flag_is_set(jvm, "DisableAttachMechanism"))
+        return ds_attach_forbidden(process, "-XX:+DisableAttachMechanism");
+    if (jvm && ds_read_flag(jvm, "EnableDynamicAgentLoading", &enabled) && !enabled)
+        return ds_attach_forbidden(process, "-XX:-EnableDynamicAgentLoading");
+    return NULL;
+}
+
 struct ds_error *ds_agent_check(const struct ds_process *process)
 {
-    return ds_agent_present(process) ? ds_attach_check_running(process) : ds_attach_check(process);
+    if (ds_agent_present(process))
+        return ds_attach_check_running(process);
+    DS_TRY(check_flags(process));
+    return ds_attach_check(process);
 }
 
 static struct ds_error *find_or_load(const struct ds_process *process, int *file, bool *ours)
@@ -57,6 +77,7 @@ static struct ds_error *find_or_load(const struct ds_process *process, int *file
     *file = ds_agent_find_socket(process, ours);
     if (*file >= 0)
         return ds_attach_check_running(process);
+    DS_TRY(check_flags(process));
     const struct ds_library library = ds_agent_library();
     int status;
     DS_TRY(ds_attach_load(process, &library, &status));
