@@ -186,6 +186,13 @@ static void find_methods(struct tables *tables, struct ds_guard_layout *layout)
     layout->symbol_body = field(tables, "Symbol", "_body");
 }
 
+void ds_guard_raise_flag(_Atomic uint32_t *cutoff, uint32_t least)
+{
+    uint32_t present = *cutoff;
+    while (present < least && !atomic_compare_exchange_weak(cutoff, &present, least)) {
+    }
+}
+
 bool ds_guard_find_layout(struct ds_guard_layout *layout)
 {
     struct tables tables = {.libjvm = dlopen("libjvm.so", RTLD_LAZY | RTLD_NOLOAD)};
@@ -196,6 +203,7 @@ bool ds_guard_find_layout(struct ds_guard_layout *layout)
             optional_constant(&tables, "Deoptimization::Reason_", ds_guard_reason_names[reason]);
     layout->per_method_cutoff = flag_address(&tables, "PerMethodRecompilationCutoff");
     layout->per_bytecode_cutoff = flag_address(&tables, "PerBytecodeRecompilationCutoff");
+    layout->use_compiler = flag_address(&tables, "UseCompiler");
     find_code_cache(&tables, layout);
     find_nmethod(&tables, layout);
     find_debug_records(&tables, layout);

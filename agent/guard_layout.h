@@ -24,6 +24,7 @@ struct ds_guard_layout {
 
     // HotSpot uses only the low 32 bits of these flags, as an unsigned number.
     _Atomic uint32_t *per_method_cutoff, *per_bytecode_cutoff;
+    const volatile bool *use_compiler;
 
     int64_t only_heap, heaps, array_length, array_items;
     int64_t heap_memory, heap_segment_map, heap_segment_shift, space_low, space_high, block_size;
@@ -36,6 +37,9 @@ struct ds_guard_layout {
     int64_t pool_size, pool_holder, class_name, symbol_length, symbol_body;
     bool streams_skip_zero; // compressed integers never hold a zero byte
 };
+
+/** Set one of the cutoffs to @p least unless it is higher. */
+void ds_guard_raise_flag(_Atomic uint32_t *cutoff, uint32_t least);
 
 /** False if something that the guard needs is missing. Works before the JVM is up. */
 bool ds_guard_find_layout(struct ds_guard_layout *layout);

@@ -57,6 +57,8 @@ static void describe(const struct ds_guard_decision *decision, struct ds_guard_e
     if (decision->verdict == DS_GUARD_CAME_BACK)
         append(entry->detail, sizeof(entry->detail),
                "it came back after a heal, so the guard gives up on it");
+    if (decision->verdict == DS_GUARD_NO_COMPILER)
+        append(entry->detail, sizeof(entry->detail), "C2 would not compile it again");
     describe_cutoff(entry, "PerMethodRecompilationCutoff", decision->per_method);
     describe_cutoff(entry, "PerBytecodeRecompilationCutoff", decision->per_bytecode);
 }

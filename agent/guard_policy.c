@@ -59,13 +59,6 @@ static bool must_rise(struct ds_guard_cutoff cutoff)
     return cutoff.needed > cutoff.present;
 }
 
-static void raise_flag(_Atomic uint32_t *flag, uint32_t needed)
-{
-    uint32_t present = *flag;
-    while (present < needed && !atomic_compare_exchange_weak(flag, &present, needed)) {
-    }
-}
-
 static enum ds_guard_verdict judge(struct ds_guard_policy *policy,
                                    struct ds_guard_decision *decision, int64_t now_ms)
 {
@@ -75,6 +68,9 @@ static enum ds_guard_verdict judge(struct ds_guard_policy *policy,
     enum ds_guard_verdict verdict = consult_history(policy, decision);
     if (verdict != DS_GUARD_HEAL)
         return verdict;
+    if (!*policy->layout->use_compiler ||
+        decision->site.decompiles > *policy->layout->per_method_cutoff)
+        return DS_GUARD_NO_COMPILER;
     decision->per_method =
         cutoff_for(*policy->layout->per_method_cutoff, decision->site.decompiles);
     decision->per_bytecode =
@@ -104,8 +100,8 @@ void ds_guard_decide(struct ds_guard_policy *policy, struct ds_guard_decision *d
     if (decision->verdict == DS_GUARD_POSTPONE || decision->verdict == DS_GUARD_NOT_A_CUTOFF_LOOP)
         return;
     if (decision->verdict == DS_GUARD_HEAL) {
-        raise_flag(policy->layout->per_method_cutoff, decision->per_method.needed);
-        raise_flag(policy->layout->per_bytecode_cutoff, decision->per_bytecode.needed);
+        ds_guard_raise_flag(policy->layout->per_method_cutoff, decision->per_method.needed);
+        ds_guard_raise_flag(policy->layout->per_bytecode_cutoff, decision->per_bytecode.needed);
     } else if (was_refused(policy, decision) ||
                !take_token(&policy->refusals_paid_until_ms, now_ms)) {
         return;

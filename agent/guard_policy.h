@@ -14,6 +14,7 @@ enum ds_guard_verdict {
     DS_GUARD_NOT_A_CUTOFF_LOOP,
     DS_GUARD_UNREADABLE,
     DS_GUARD_CAME_BACK,
+    DS_GUARD_NO_COMPILER, // C2 has stopped, or the method is barred from it already
     DS_GUARD_WOULD_BAR,
 };
 
