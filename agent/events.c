@@ -135,7 +135,8 @@ enum ds_agent_status ds_events_start(JavaVM *vm, bool share)
     java_vm = vm;
     may_share = share;
     // The library stays mapped after a failure, and may be asked again.
-    blob_seen = c2_seen = false;
+    blob_seen = false;
+    c2_seen = false;
     hook_status = DS_AGENT_OK;
     if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0) != JNI_OK)
         return DS_AGENT_NO_JVMTI;
