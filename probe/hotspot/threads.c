@@ -1,0 +1,77 @@
+#include "probe/hotspot/threads.h"
+
+#define MOST_THREADS 100000
+
+void ds_java_threads_init(struct ds_java_threads *threads, const struct ds_jvm *jvm)
+{
+    *threads = (struct ds_java_threads){.may_relist = true};
+    ds_java_heap_init(&threads->heap, jvm);
+}
+
+void ds_java_threads_deinit(struct ds_java_threads *threads)
+{
+    ds_arena_clear(&threads->arena);
+}
+
+static uint32_t tid_of(const struct ds_jvm *jvm, uint64_t thread)
+{
+    uint64_t os_thread = ds_read_field(jvm, thread, jvm->layout.thread_os);
+    return (uint32_t)ds_read_field(jvm, os_thread, jvm->layout.thread_id);
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+    return DS_COMPARE(((const struct ds_java_thread *)left)->tid,
+                      ((const struct ds_java_thread *)right)->tid);
+}
+
+static void list_threads(struct ds_java_threads *threads)
+{
+    const struct ds_jvm *jvm = threads->heap.jvm;
+    const struct ds_layout *layout = &jvm->layout;
+    uint64_t list = ds_read_field(jvm, 0, layout->thread_list), thread = 0;
+    uint64_t items = ds_read_field(jvm, list, layout->thread_list_items);
+    uint64_t count = ds_read_field(jvm, list, layout->thread_list_length);
+    threads->by_tid.count = 0;
+    threads->may_relist = false;
+    for (uint64_t i = 0; i < MOST_THREADS; i++) {
+        if (layout->thread_list.width)
+            thread = i < count ? ds_read_number(jvm, items + i * DS_WORD, DS_WORD) : 0;
+        else
+            thread = ds_read_field(jvm, thread, i ? layout->thread_next : layout->first_thread);
+        if (!thread)
+            break;
+        *DS_PUSH(&threads->arena, threads->by_tid) =
+            (struct ds_java_thread){tid_of(jvm, thread), thread};
+    }
+    DS_SORT(threads->by_tid, compare_threads);
+}
+
+static uint64_t find_listed(const struct ds_java_threads *threads, uint32_t tid)
+{
+    const struct ds_java_thread key = {.tid = tid};
+    const struct ds_java_thread *found =
+        threads->by_tid.count ? bsearch(&key, threads->by_tid.items, threads->by_tid.count,
+                                        sizeof(key), compare_threads)
+                              : NULL;
+    return found && tid_of(threads->heap.jvm, found->address) == tid ? found->address : 0;
+}
+
+const char *ds_java_thread_name(struct ds_java_threads *threads, uint32_t tid,
+                                struct ds_arena *arena)
+{
+    const struct ds_java_heap *heap = &threads->heap;
+    const struct ds_layout *layout = &heap->jvm->layout;
+    uint64_t thread = find_listed(threads, tid);
+    if (!thread && threads->may_relist) {
+        list_threads(threads);
+        thread = find_listed(threads, tid);
+    }
+    if (!thread || !layout->thread_object.width)
+        return NULL;
+    uint64_t root = layout->thread_object_is_handle
+                        ? ds_read_field(heap->jvm, thread, layout->thread_object)
+                        : thread + layout->thread_object.offset;
+    uint64_t name = ds_object_field(heap, ds_root_object(heap, root), "java/lang/Thread", "name");
+    return ds_object_text(heap, name, DS_LONGEST_THREAD_NAME, arena);
+}

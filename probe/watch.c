@@ -1,0 +1,236 @@
+#include "probe/watch.h"
+
+#include "base/clock.h"
+#include "probe/sources/choice.h"
+#include "probe/window/census.h"
+#include "probe/window/jvm_facts.h"
+#include "probe/window/samples.h"
+#include "probe/window/scan.h"
+#include "probe/window/timeline.h"
+#include "probe/window/traps.h"
+
+struct pace {
+    double poll_seconds;
+    unsigned sample_hertz;
+    double sweep_share; // of a core, at most, for walking the code cache
+};
+
+static const struct pace attentive = {0.01, 99, 0.1};
+static const struct pace frugal = {0.1, 19, 0.002};
+
+struct ds_watch {
+    struct ds_target *target;
+    const struct pace *pace;
+    struct ds_chosen_source chosen;
+    double started; // of the window, on the monotonic clock
+    double started_at;
+    double next_sweep, last_sweep;
+    double snapshot_seconds;
+
+    struct ds_window window;
+    struct ds_jvm_state state;
+
+    // Only with a source that counts.
+    struct ds_trap_books books;
+    struct ds_census census;
+    struct ds_samples *samples;
+    struct ds_timeline timeline;
+};
+
+static enum ds_target_access access_for(enum ds_source_choice source)
+{
+    return source == DS_SOURCE_AUTO || source == DS_SOURCE_AGENT ? DS_ACCESS_LOAD_AGENT
+                                                                 : DS_ACCESS_PRESENT_AGENT;
+}
+
+struct ds_error *ds_watch_start(pid_t pid, const struct ds_watch_options *options,
+                                struct ds_watch **ret)
+{
+    DS_CLEANUP(ds_watch_stop) struct ds_watch *watch = ds_alloc(1, sizeof(*watch));
+    watch->pace = options->frugal ? &frugal : &attentive;
+    DS_TRY(ds_target_open(pid, access_for(options->source), &watch->target));
+    watch->window.jvm = watch->target->jvm;
+    ds_jvm_state_init(&watch->state, watch->target);
+    // The slow parts come before the source, so that traps, samples and time start together.
+    if (options->source != DS_SOURCE_SCAN)
+        ds_census_init(&watch->census, &watch->window);
+    DS_TRY(ds_choose_source(watch->target, options->source, &watch->chosen));
+    watch->started = watch->last_sweep = ds_monotonic_seconds();
+    watch->started_at = ds_unix_seconds();
+    if (watch->chosen.counts) {
+        ds_timeline_init(&watch->timeline, watch->target->process);
+        ds_trap_books_init(&watch->books, &watch->window);
+        watch->samples =
+            ds_samples_start(&watch->window, watch->target->process, watch->pace->sample_hertz);
+    } else {
+        ds_census_deinit(&watch->census);
+    }
+    *ret = DS_TAKE(watch);
+    return NULL;
+}
+
+void ds_watch_stop(struct ds_watch *watch)
+{
+    if (!watch)
+        return;
+    ds_chosen_source_deinit(&watch->chosen);
+    ds_samples_stop(watch->samples);
+    ds_census_deinit(&watch->census);
+    ds_trap_books_deinit(&watch->books);
+    ds_window_clear(&watch->window);
+    ds_target_close(watch->target);
+    free(watch);
+}
+
+const char *ds_watch_source(const struct ds_watch *watch)
+{
+    return watch->chosen.name;
+}
+
+const char *ds_watch_source_reason(const struct ds_watch *watch)
+{
+    return watch->chosen.reason;
+}
+
+double ds_watch_poll_interval(const struct ds_watch *watch)
+{
+    return watch->pace->poll_seconds;
+}
+
+double ds_watch_seconds(const struct ds_watch *watch)
+{
+    return watch->window.jvm_exited ? watch->window.now : ds_monotonic_seconds() - watch->started;
+}
+
+int64_t ds_watch_traps(const struct ds_watch *watch)
+{
+    return watch->window.traps;
+}
+
+static void on_trapped(void *watch, const struct ds_trap_count *count)
+{
+    ds_book_traps(&((struct ds_watch *)watch)->books, count);
+}
+
+static void on_lost(void *watch, uint64_t traps)
+{
+    ds_book_lost(&((struct ds_watch *)watch)->window, traps);
+}
+
+static void on_compiled(void *watch, uint64_t address)
+{
+    ds_census_notice(&((struct ds_watch *)watch)->census, address);
+}
+
+// Invalidation makes and frees nothing, so a quiet code cache is still swept now and then.
+static void sweep_if_due(struct ds_watch *watch, bool is_wanted)
+{
+    const double quiet_seconds = 100 * watch->pace->poll_seconds;
+    double now = ds_monotonic_seconds();
+    if (!is_wanted && (now < watch->next_sweep || (now < watch->last_sweep + quiet_seconds &&
+                                                   !ds_census_is_behind(&watch->census))))
+        return;
+    double cpu_before = ds_thread_cpu_seconds();
+    ds_census_sweep(&watch->census);
+    watch->last_sweep = now;
+    watch->next_sweep = now + (ds_thread_cpu_seconds() - cpu_before) / watch->pace->sweep_share;
+}
+
+static void take_in(struct ds_watch *watch, bool for_snapshot)
+{
+    struct ds_window *window = &watch->window;
+    if (window->jvm_exited)
+        return;
+    // Asked first, so that the drain below is sure to get the last traps.
+    window->jvm_exited = !ds_process_alive(watch->target->process);
+    window->now = ds_monotonic_seconds() - watch->started;
+    ds_jvm_refresh(window->jvm);
+    ds_jvm_state_check_compiler(&watch->state);
+    if (!watch->chosen.counts)
+        return;
+    ds_trap_books_next_round(&watch->books);
+    const struct ds_source_sink sink = {watch, on_trapped, on_lost, on_compiled};
+    if (watch->chosen.source)
+        watch->chosen.source->drain(watch->chosen.source, &sink);
+    ds_timeline_advance(&watch->timeline, watch->target->process, window->now, window->traps,
+                        for_snapshot || window->jvm_exited);
+    ds_samples_take(watch->samples);
+}
+
+bool ds_watch_poll(struct ds_watch *watch)
+{
+    take_in(watch, false);
+    if (watch->chosen.counts && !watch->window.jvm_exited)
+        sweep_if_due(watch, false);
+    return !watch->window.jvm_exited;
+}
+
+static void record_totals(struct ds_watch *watch, struct ds_recording *recording)
+{
+    const struct ds_window *window = &watch->window;
+    recording->source = watch->chosen.name;
+    recording->source_reason = ds_arena_copy(&recording->arena, watch->chosen.reason);
+    recording->started_at = watch->started_at + (watch->chosen.counts ? 0 : window->now);
+    recording->seconds = watch->chosen.counts ? window->now : 0;
+    recording->jvm_exited = window->jvm_exited;
+    ds_jvm_state_record(&watch->state, recording);
+    if (!watch->chosen.counts) {
+        recording->profile.unavailable = "a scan takes no samples";
+        return;
+    }
+    recording->lost = window->lost;
+    recording->code_cache.compiles = window->compiles;
+    ds_timeline_record(&watch->timeline, recording);
+}
+
+static void scan_code(struct ds_watch *watch, struct ds_scan *ret)
+{
+    struct ds_window *window = &watch->window;
+    struct ds_blob blob;
+    if (!window->trap_entry && ds_find_stub(window->jvm, DS_BLOB_UNCOMMON_TRAP, &blob))
+        window->trap_entry = blob.code.start;
+    ds_scan_code(window, ret);
+}
+
+struct ds_recording *ds_watch_snapshot(struct ds_watch *watch, enum ds_snapshot_depth depth)
+{
+    struct ds_window *window = &watch->window;
+    struct ds_recording *recording = ds_recording_create();
+    struct ds_scan scan = {0};
+    take_in(watch, true);
+    if (watch->chosen.counts && !window->jvm_exited)
+        sweep_if_due(watch, depth == DS_SNAPSHOT_FULL);
+    if (depth == DS_SNAPSHOT_FULL && !window->jvm_exited) {
+        scan_code(watch, &scan);
+        ds_agent_read_guard_events(watch->target->process, watch->target->memory, recording);
+    }
+    watch->snapshot_seconds = window->now;
+
+    record_totals(watch, recording);
+    ds_methods_begin_recording(window);
+    ds_compilations_record(window, recording);
+    ds_sites_record(window, recording);
+    ds_scan_record(&scan, window, recording);
+    if (watch->samples)
+        ds_samples_record(watch->samples, recording);
+    ds_methods_record_compiled(window, recording);
+    ds_window_note_shortfalls(window, recording);
+    if (depth == DS_SNAPSHOT_FULL && !scan.complete)
+        ds_add_note(recording, "The JVM exited before its code could be scanned for armed traps.");
+    ds_arena_clear(&scan.arena);
+    return recording;
+}
+
+void ds_watch_next_window(struct ds_watch *watch)
+{
+    if (watch->chosen.counts) {
+        ds_samples_forget(watch->samples);
+        ds_trap_books_next_window(&watch->books);
+        ds_timeline_restart(&watch->timeline);
+    }
+    ds_window_clear(&watch->window);
+    watch->state.compiler_paused = DS_UNKNOWN;
+    watch->started += watch->snapshot_seconds;
+    watch->started_at += watch->snapshot_seconds;
+    watch->snapshot_seconds = 0;
+}

@@ -1,0 +1,121 @@
+#include "probe/window/census.h"
+
+struct ds_counted_nmethod {
+    int32_t compile_id;
+    uint32_t sweep; // the last that saw it
+    uint64_t address, method;
+    bool is_c2_in_use;
+    UT_hash_handle hh;
+};
+
+static void count_compile(struct ds_window *window, const struct ds_blob *nmethod)
+{
+    window->compiles++;
+    struct ds_seen_method *method = ds_window_method(window, nmethod->method);
+    if (!method)
+        return;
+    if (!method->facts.compiles++)
+        method->facts.first_compile_s = window->now;
+    method->facts.last_compile_s = window->now;
+    method->facts.c2_compiles += nmethod->level == DS_C2_LEVEL;
+}
+
+static void count_invalidation(struct ds_window *window, uint64_t address)
+{
+    struct ds_seen_method *method = ds_window_method(window, address);
+    if (method)
+        method->facts.invalidations++;
+}
+
+static bool take_in(void *context, const struct ds_blob *blob)
+{
+    struct ds_census *census = context;
+    if (blob->kind != DS_BLOB_NMETHOD || blob->state == DS_NMETHOD_DEAD)
+        return true;
+    if (blob->state == DS_NMETHOD_BUILDING) {
+        census->unsettled = true;
+        return true;
+    }
+    bool counts = census->has_stock;
+    struct ds_counted_nmethod *known;
+    HASH_FIND(hh, census->nmethods, &blob->compile_id, sizeof(int32_t), known);
+    if (!known) {
+        known = ds_alloc(1, sizeof(*known));
+        *known = (struct ds_counted_nmethod){.compile_id = blob->compile_id,
+                                             .is_c2_in_use = blob->level == DS_C2_LEVEL};
+        HASH_ADD(hh, census->nmethods, compile_id, sizeof(int32_t), known);
+        if (counts)
+            count_compile(census->window, blob);
+    }
+    known->address = blob->address;
+    known->method = blob->method;
+    known->sweep = census->sweep;
+    if (known->is_c2_in_use && blob->state == DS_NMETHOD_NOT_ENTRANT) {
+        known->is_c2_in_use = false;
+        if (counts)
+            count_invalidation(census->window, blob->method);
+    }
+    return true;
+}
+
+// Code that vanishes while in use went with its class or for being cold, or was thrown away and
+// freed between two sweeps. Only a method that has been compiled again shows the last.
+static void account_for_vanished(struct ds_census *census, const struct ds_counted_nmethod *gone,
+                                 double swept_at)
+{
+    struct ds_seen_method *method;
+    HASH_FIND(hh, census->window->methods, &gone->method, sizeof(gone->method), method);
+    if (gone->is_c2_in_use && method && method->facts.last_compile_s >= swept_at &&
+        method->facts.first_compile_s < swept_at)
+        method->facts.invalidations++;
+}
+
+void ds_census_sweep(struct ds_census *census)
+{
+    const struct ds_jvm *jvm = census->window->jvm;
+    census->sweep++;
+    census->stamp = ds_code_cache_stamp(jvm);
+    census->unsettled = false;
+    if (!ds_walk_code_cache(jvm, take_in, census))
+        return;
+    struct ds_counted_nmethod *known, *next;
+    HASH_ITER (hh, census->nmethods, known, next) {
+        struct ds_blob now;
+        if (known->sweep == census->sweep ||
+            (ds_nmethod_reread(jvm, known->address, known->compile_id, &now) &&
+             now.state != DS_NMETHOD_DEAD))
+            continue;
+        account_for_vanished(census, known, census->window->now);
+        HASH_DEL(census->nmethods, known);
+        free(known);
+    }
+}
+
+void ds_census_init(struct ds_census *census, struct ds_window *window)
+{
+    *census = (struct ds_census){.window = window};
+    ds_census_sweep(census);
+    census->has_stock = true;
+}
+
+void ds_census_deinit(struct ds_census *census)
+{
+    struct ds_counted_nmethod *known = census->nmethods;
+    HASH_CLEAR(hh, census->nmethods);
+    for (struct ds_counted_nmethod *next; known; known = next) {
+        next = known->hh.next;
+        free(known);
+    }
+}
+
+bool ds_census_is_behind(const struct ds_census *census)
+{
+    return census->unsettled || census->stamp != ds_code_cache_stamp(census->window->jvm);
+}
+
+void ds_census_notice(struct ds_census *census, uint64_t address)
+{
+    struct ds_blob blob;
+    if (ds_blob_at(census->window->jvm, address, &blob))
+        take_in(census, &blob);
+}

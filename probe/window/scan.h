@@ -1,0 +1,19 @@
+// Looks through all live code for armed traps, spent budgets and barred methods.
+#pragma once
+
+#include "probe/window/sites.h"
+
+struct ds_scan {
+    struct ds_arena arena;
+    bool complete;
+    int64_t nmethods, live_c2_nmethods, trap_sites, undecoded_trap_sites;
+    int64_t used_bytes[DS_MOST_CODE_HEAPS];
+    DS_VECTOR(struct ds_seen_method *) notable_methods; // barred, or often decompiled
+};
+
+/** Adds what it finds to the window. The caller clears ret->arena. */
+void ds_scan_code(struct ds_window *window, struct ds_scan *ret);
+
+/** Write the totals and the notable methods. */
+void ds_scan_record(const struct ds_scan *scan, const struct ds_window *window,
+                    struct ds_recording *recording);

@@ -1,0 +1,48 @@
+// What has been seen since a watch began, or since its last window ended.
+#pragma once
+
+#include "probe/hotspot/code_cache.h"
+#include "recording/recording.h"
+
+// What a window keeps. Past these, traps are counted as lost, and the rest gets a note.
+#define DS_MOST_SITES 20000
+#define DS_MOST_SILENT_SITES 5000
+#define DS_MOST_METHODS 50000
+#define DS_MOST_THREADS_PER_SITE 100
+#define DS_MOST_TEXT_BYTES (32 << 20)
+
+enum ds_shortfall {
+    DS_SHORT_OF_SITES = 1 << 0,
+    DS_SHORT_OF_SILENT_SITES = 1 << 1,
+    DS_SHORT_OF_METHODS = 1 << 2,
+};
+
+struct ds_window {
+    struct ds_arena arena; // owns the entries of the tables
+    struct ds_jvm *jvm;
+    uint64_t trap_entry; // where trap sites call; 0 while the JVM has no UncommonTrapBlob
+    double now;          // seconds into the window, as of the round of reading in progress
+    bool jvm_exited;
+
+    struct ds_seen_method *methods; // by address
+    DS_VECTOR(struct ds_seen_method *) all_methods; // also those whose address has been reused
+    struct ds_seen_compilation *compilations;       // by compile id
+    struct ds_seen_site *sites;                     // the latest at each pc and request
+    DS_VECTOR(struct ds_seen_site *) all_sites;
+    struct ds_seen_text *texts;
+    size_t text_bytes, silent_sites;
+
+    int64_t traps, lost, compiles;
+    unsigned shortfalls;
+};
+
+/** Forget all that was seen, and free it. */
+void ds_window_clear(struct ds_window *window);
+
+/** A copy of @p text that equal texts share. NULL for NULL, or if there is no more room. */
+const char *ds_window_text(struct ds_window *window, const char *text);
+
+/** Say what the window had no room for. */
+void ds_window_note_shortfalls(const struct ds_window *window, struct ds_recording *recording);
+
+DS_PRINTF(2) void ds_add_note(struct ds_recording *recording, const char *format, ...);
