@@ -28,6 +28,7 @@ include recording/Makefile.inc
 include agent/Makefile.inc
 include probe/Makefile.inc
 include probe/hotspot/Makefile.inc
+include probe/window/Makefile.inc
 include probe/sources/ebpf.inc
 include probe/heal/Makefile.inc
 include probe/stacks/Makefile.inc

@@ -8,3 +8,6 @@ double ds_unix_seconds(void);
 
 /** Sleep, but wake early when a signal is handled. */
 void ds_sleep(double seconds);
+
+/** CPU seconds that the calling thread has used. */
+double ds_thread_cpu_seconds(void);

@@ -4,7 +4,7 @@ deoptscope_SOURCES += \
 	cli/commands.h \
 	cli/console.c cli/console.h \
 	cli/diff.c \
-	cli/follow.h \
+	cli/follow.c cli/follow.h \
 	cli/heal.c \
 	cli/launch.c cli/launch.h \
 	cli/list.c \

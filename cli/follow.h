@@ -8,3 +8,7 @@
  * progress shows on stderr after @p label.
  */
 void ds_follow(struct ds_watch *watch, const char *label, double seconds);
+
+/** Like ds_watch_start, but gives a JVM that is still starting a few seconds to come up. */
+DS_MUST_CHECK struct ds_error *ds_start_watching(pid_t pid, const struct ds_watch_options *options,
+                                                 struct ds_watch **ret);

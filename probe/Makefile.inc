@@ -17,6 +17,7 @@ libcore_a_SOURCES += \
 	probe/sources/agent_link.c probe/sources/agent_link.h \
 	probe/sources/agent_table.c probe/sources/agent_table.h \
 	probe/sources/agent_trampoline.c \
+	probe/sources/choice.c probe/sources/choice.h \
 	probe/sources/source.h \
 	probe/target.c probe/target.h \
-	probe/watch.h
+	probe/watch.c probe/watch.h

@@ -136,13 +136,20 @@ static void sweep_if_due(struct ds_watch *watch, bool is_wanted)
     watch->next_sweep = now + (ds_thread_cpu_seconds() - cpu_before) / watch->pace->sweep_share;
 }
 
+// Cheaper than asking the kernel, which would sum over all threads, and true after an exec too.
+static bool has_exited(const struct ds_target *target)
+{
+    char byte;
+    return !ds_memory_read(target->memory, target->process->libjvm_base, &byte, sizeof(byte));
+}
+
 static void take_in(struct ds_watch *watch, bool for_snapshot)
 {
     struct ds_window *window = &watch->window;
     if (window->jvm_exited)
         return;
     // Asked first, so that the drain below is sure to get the last traps.
-    window->jvm_exited = !ds_process_alive(watch->target->process);
+    window->jvm_exited = has_exited(watch->target);
     window->now = ds_monotonic_seconds() - watch->started;
     ds_jvm_refresh(window->jvm);
     ds_jvm_state_check_compiler(&watch->state);

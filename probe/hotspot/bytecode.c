@@ -44,7 +44,8 @@ static size_t instruction_length(struct ds_bytes code, size_t bci)
     else if (opcode.form == DS_OPERAND_LOOKUP)
         length = (int64_t)(table - bci) + 8 + 8 * first;
     else if (opcode.form == DS_OPERAND_TABLE)
-        length = (int64_t)(table - bci) + 16 + 4 * ((int32_t)big_endian(code, table + 8, 4) - first);
+        length =
+            (int64_t)(table - bci) + 16 + 4 * ((int32_t)big_endian(code, table + 8, 4) - first);
     return length > 0 && (size_t)length <= code.size - bci ? (size_t)length : 0;
 }
 
@@ -53,12 +54,14 @@ static const char *number_text(const struct listing *listing, int64_t number)
     return ds_arena_format(listing->arena, "%" PRId64, number);
 }
 
-static const char *entry_text(const struct listing *listing, enum ds_pool_table table, uint64_t index)
+static const char *entry_text(const struct listing *listing, enum ds_pool_table table,
+                              uint64_t index)
 {
     return ds_pool_entry_text(listing->jvm, listing->pool, table, index, listing->arena);
 }
 
-static const char *operand_text(const struct listing *listing, size_t bci, enum ds_operand_form form)
+static const char *operand_text(const struct listing *listing, size_t bci,
+                                enum ds_operand_form form)
 {
     static const char *const array_types[] = {"boolean", "char",  "float", "double",
                                               "byte",    "short", "int",   "long"};
@@ -111,8 +114,8 @@ static struct ds_instruction describe(const struct listing *listing, size_t bci)
     const char *widened = ds_opcode(code.data[bci + 1]).name;
     const char *operand = number_text(listing, big_endian(code, bci + 2, 2));
     if (code.data[bci + 1] == IINC)
-        operand =
-            ds_arena_format(listing->arena, "%s, %d", operand, (int16_t)big_endian(code, bci + 4, 2));
+        operand = ds_arena_format(listing->arena, "%s, %d", operand,
+                                  (int16_t)big_endian(code, bci + 4, 2));
     return (struct ds_instruction){
         (int64_t)bci, widened ? ds_arena_format(listing->arena, "%s_w", widened) : opcode.name,
         operand};
@@ -122,7 +125,8 @@ void ds_disassemble_at(const struct ds_jvm *jvm, const struct ds_method_identity
                        int64_t bci, bool with_window, struct ds_arena *arena, struct ds_site *site)
 {
     DS_CLEANUP(ds_arena_clear) struct ds_arena scratch = {0};
-    const struct listing listing = {jvm, method->pool, ds_read_bytecode(jvm, method, &scratch), arena};
+    const struct listing listing = {jvm, method->pool, ds_read_bytecode(jvm, method, &scratch),
+                                    arena};
     if (bci < 0 || !listing.code.data || !instruction_length(listing.code, (size_t)bci))
         return;
     site->opcode = describe(&listing, (size_t)bci).opcode;

@@ -44,7 +44,8 @@ static uint64_t class_of(const struct ds_java_heap *heap, uint64_t object)
 {
     const struct ds_jvm *jvm = heap->jvm;
     const struct ds_layout *layout = &jvm->layout;
-    uint64_t word = ds_read_number(jvm, object + (heap->compact_headers ? 0 : layout->object_class.offset), DS_WORD);
+    uint64_t word = ds_read_number(
+        jvm, object + (heap->compact_headers ? 0 : layout->object_class.offset), DS_WORD);
     if (heap->compact_headers)
         word >>= (uint64_t)ds_vm_constant(&jvm->tables, "markWord::klass_shift", 0) % 64;
     else if (!heap->narrow_classes)
@@ -90,7 +91,14 @@ static uint64_t offset_in_stream(const struct ds_jvm *jvm, uint64_t klass, const
     uint32_t declared = ds_stream_unsigned(jvm, &stream);
     ds_stream_unsigned(jvm, &stream);
     for (uint32_t i = 0; i < declared && !stream.overrun; i++) {
-        enum { NAME, SIGNATURE, OFFSET, ACCESS, FLAGS, COUNT };
+        enum {
+            NAME,
+            SIGNATURE,
+            OFFSET,
+            ACCESS,
+            FLAGS,
+            COUNT
+        };
         uint32_t values[COUNT];
         for (size_t j = 0; j < COUNT; j++)
             values[j] = ds_stream_unsigned(jvm, &stream);

@@ -35,30 +35,18 @@ static const struct {
     uint8_t first, last, length;
     enum ds_operand_form form;
 } operands[] = {
-    {16, 16, 2, DS_OPERAND_BYTE},
-    {17, 17, 3, DS_OPERAND_SHORT},
-    {18, 18, 2, DS_OPERAND_CONSTANT_BYTE},
-    {19, 20, 3, DS_OPERAND_CONSTANT},
-    {21, 25, 2, DS_OPERAND_LOCAL},
-    {54, 58, 2, DS_OPERAND_LOCAL},
-    {132, 132, 3, DS_OPERAND_INCREMENT},
-    {153, 168, 3, DS_OPERAND_BRANCH},
-    {169, 169, 2, DS_OPERAND_LOCAL},
-    {170, 170, 0, DS_OPERAND_TABLE},
-    {171, 171, 0, DS_OPERAND_LOOKUP},
-    {178, 181, 3, DS_OPERAND_FIELD},
-    {182, 184, 3, DS_OPERAND_METHOD},
-    {185, 185, 5, DS_OPERAND_METHOD},
-    {186, 186, 5, DS_OPERAND_CALL_SITE},
-    {187, 187, 3, DS_OPERAND_CONSTANT},
-    {188, 188, 2, DS_OPERAND_ARRAY_TYPE},
-    {189, 189, 3, DS_OPERAND_CONSTANT},
-    {192, 193, 3, DS_OPERAND_CONSTANT},
-    {196, 196, 0, DS_OPERAND_WIDE},
-    {197, 197, 4, DS_OPERAND_CONSTANT},
-    {198, 199, 3, DS_OPERAND_BRANCH},
-    {200, 201, 5, DS_OPERAND_FAR_BRANCH},
-    {230, 230, 2, DS_OPERAND_REFERENCE_BYTE},
+    {16, 16, 2, DS_OPERAND_BYTE},          {17, 17, 3, DS_OPERAND_SHORT},
+    {18, 18, 2, DS_OPERAND_CONSTANT_BYTE}, {19, 20, 3, DS_OPERAND_CONSTANT},
+    {21, 25, 2, DS_OPERAND_LOCAL},         {54, 58, 2, DS_OPERAND_LOCAL},
+    {132, 132, 3, DS_OPERAND_INCREMENT},   {153, 168, 3, DS_OPERAND_BRANCH},
+    {169, 169, 2, DS_OPERAND_LOCAL},       {170, 170, 0, DS_OPERAND_TABLE},
+    {171, 171, 0, DS_OPERAND_LOOKUP},      {178, 181, 3, DS_OPERAND_FIELD},
+    {182, 184, 3, DS_OPERAND_METHOD},      {185, 185, 5, DS_OPERAND_METHOD},
+    {186, 186, 5, DS_OPERAND_CALL_SITE},   {187, 187, 3, DS_OPERAND_CONSTANT},
+    {188, 188, 2, DS_OPERAND_ARRAY_TYPE},  {189, 189, 3, DS_OPERAND_CONSTANT},
+    {192, 193, 3, DS_OPERAND_CONSTANT},    {196, 196, 0, DS_OPERAND_WIDE},
+    {197, 197, 4, DS_OPERAND_CONSTANT},    {198, 199, 3, DS_OPERAND_BRANCH},
+    {200, 201, 5, DS_OPERAND_FAR_BRANCH},  {230, 230, 2, DS_OPERAND_REFERENCE_BYTE},
     {231, 231, 3, DS_OPERAND_REFERENCE},
 };
 
@@ -66,9 +54,9 @@ static const struct {
 static const struct {
     uint8_t first, last, original;
 } rewritten[] = {
-    {203, 210, 180}, {211, 219, 181}, {220, 223, 42},  {224, 226, 21},  {227, 227, 182},
-    {228, 229, 171}, {230, 230, 18},  {231, 231, 19},  {232, 232, 177}, {233, 233, 182},
-    {234, 234, 180}, {235, 235, 181}, {236, 236, 42},  {237, 237, 21},
+    {203, 210, 180}, {211, 219, 181}, {220, 223, 42}, {224, 226, 21},  {227, 227, 182},
+    {228, 229, 171}, {230, 230, 18},  {231, 231, 19}, {232, 232, 177}, {233, 233, 182},
+    {234, 234, 180}, {235, 235, 181}, {236, 236, 42}, {237, 237, 21},
 };
 
 struct ds_opcode ds_opcode(uint8_t code)

@@ -38,7 +38,8 @@ struct ds_samples *ds_samples_start(struct ds_window *window, const struct ds_pr
     const struct ds_sampler_options options = {code.start, code.end, hertz};
     samples->window = window;
     samples->hertz = hertz;
-    samples->unavailable = ds_sampler_start(process, window->jvm->live, &options, &samples->sampler);
+    samples->unavailable =
+        ds_sampler_start(process, window->jvm->live, &options, &samples->sampler);
     return samples;
 }
 
@@ -86,8 +87,8 @@ static void classify(struct ds_samples *samples, const struct ds_sample *sample,
         key->activity = DS_ACTIVITY_DEOPT;
         key->site = blob.kind == DS_BLOB_UNCOMMON_TRAP ? site_being_handled(window, sample) : NULL;
         for (size_t i = 0; i < sample->native_count; i++)
-            key->native[i] =
-                ds_sampler_frame_name(samples->sampler, sample->native[sample->native_count - 1 - i]);
+            key->native[i] = ds_sampler_frame_name(samples->sampler,
+                                                   sample->native[sample->native_count - 1 - i]);
     } else if (blob.kind == DS_BLOB_INTERPRETER && !sample->native_count) {
         key->activity = DS_ACTIVITY_INTERPRETED;
         ds_sample_word(sample, sample->java_fp - INTERPRETED_METHOD_SLOT * DS_WORD, &method);

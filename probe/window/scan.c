@@ -164,7 +164,7 @@ void ds_scan_record(const struct ds_scan *scan, const struct ds_window *window,
     for (size_t i = 0; i < jvm->heap_count; i++) {
         const struct ds_code_heap *heap = &jvm->heaps[i];
         const char *name = ds_code_heap_name(jvm, heap, &recording->arena);
-        *DS_PUSH(&recording->arena, facts->heaps) =
-            (struct ds_code_heap_usage){name, (int64_t)(heap->end - heap->low), scan->used_bytes[i]};
+        *DS_PUSH(&recording->arena, facts->heaps) = (struct ds_code_heap_usage){
+            name, (int64_t)(heap->end - heap->low), scan->used_bytes[i]};
     }
 }

@@ -66,7 +66,8 @@ struct ds_seen_site *ds_window_add_site(struct ds_window *window, struct ds_site
     const struct ds_seen_frame *innermost = site->frames.items;
     const struct ds_method_identity *method = &innermost->method->identity;
     unsigned reason = ds_request_reason(jvm, (int32_t)key.request);
-    struct ds_bci_history history = ds_read_bci_history(jvm, method->address, innermost->bci, reason);
+    struct ds_bci_history history =
+        ds_read_bci_history(jvm, method->address, innermost->bci, reason);
     facts->summed_reason_traps = ds_summed_reason_traps(jvm, examined, reason);
     facts->bci_trapped = history.trapped;
     facts->bci_recompiled = history.recompiled;

@@ -59,8 +59,9 @@ void ds_timeline_advance(struct ds_timeline *timeline, const struct ds_process *
 
 static struct ds_tick between(const struct ds_totals *start, const struct ds_totals *end)
 {
-    return (struct ds_tick){start->seconds, end->seconds - start->seconds, end->traps - start->traps,
-                            end->user_s - start->user_s, end->system_s - start->system_s};
+    return (struct ds_tick){start->seconds, end->seconds - start->seconds,
+                            end->traps - start->traps, end->user_s - start->user_s,
+                            end->system_s - start->system_s};
 }
 
 void ds_timeline_record(const struct ds_timeline *timeline, struct ds_recording *recording)

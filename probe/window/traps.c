@@ -65,7 +65,8 @@ static struct ds_seen_site *site_of(struct ds_trap_books *books, const struct ds
     struct ds_blob blob;
     bool has_code = ds_blob_at(window->jvm, count->pc, &blob) && blob.kind == DS_BLOB_NMETHOD &&
                     blob.level == DS_C2_LEVEL;
-    if (has_code && known && known->compilation && known->compilation->compile_id == blob.compile_id)
+    if (has_code && known && known->compilation &&
+        known->compilation->compile_id == blob.compile_id)
         return known;
 
     // If no trap returns to this address now, the code that trapped has been freed since.

@@ -24,7 +24,7 @@ struct ds_window {
     double now;          // seconds into the window, as of the round of reading in progress
     bool jvm_exited;
 
-    struct ds_seen_method *methods; // by address
+    struct ds_seen_method *methods;                 // by address
     DS_VECTOR(struct ds_seen_method *) all_methods; // also those whose address has been reused
     struct ds_seen_compilation *compilations;       // by compile id
     struct ds_seen_site *sites;                     // the latest at each pc and request
