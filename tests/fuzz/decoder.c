@@ -1,0 +1,38 @@
+// Fuzzes the decoder of trap sites. An input is a count, that many 16-bit pc offsets, then code.
+#include "probe/hotspot/trap_sites.h"
+#include "tests/fuzz/fuzz.h"
+
+// The code starts at the blob that its traps call, so a call's displacement is minus its end.
+#define CODE_ADDRESS UINT64_C(0x7f0000001000)
+#define LONGEST_INSTRUCTION 15
+
+static void check_site(const struct ds_code *code, const struct ds_trap_site *site)
+{
+    REQUIRE(site->record.pc_offset >= DS_CALL_LENGTH && site->record.pc_offset <= code->bytes.size);
+    if (!site->decoded)
+        return;
+    // A heal writes to this instruction.
+    const struct ds_request_load *load = &site->load;
+    REQUIRE(load->length <= LONGEST_INSTRUCTION);
+    REQUIRE(load->offset + load->length <= site->record.pc_offset - DS_CALL_LENGTH);
+    REQUIRE(memmem(code->bytes.data + load->offset, load->length, &load->request,
+                   sizeof(load->request)));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    size_t header = size ? 1 + data[0] * sizeof(uint16_t) : 1;
+    if (size < header)
+        return 0;
+    DS_CLEANUP(ds_arena_clear) struct ds_arena arena = {0};
+    struct ds_debug_records records = {0};
+    for (size_t i = 1; i < header; i += sizeof(uint16_t))
+        DS_PUSH(&arena, records.pcs)->pc_offset = data[i] | data[i + 1] << 8;
+    const struct ds_code code = {{data + header, size - header}, CODE_ADDRESS};
+
+    ds_first_call_target(&code);
+    ds_trap_sites sites = ds_find_trap_sites(&code, &records, CODE_ADDRESS, &arena);
+    DS_FOREACH (site, sites)
+        check_site(&code, site);
+    return 0;
+}
