@@ -30,3 +30,7 @@ libdeoptscope.so: $(agent_sources) agent/exports.map
 		$(filter %.c %.S,$^) -o $@
 
 probe/sources/agent_library.$(OBJEXT): libdeoptscope.so
+
+unit_tests += tests/unit/agent_test
+tests_unit_agent_test_SOURCES = tests/unit/agent_test.c agent/entries.S agent/hook.c agent/patch.c
+tests_unit_agent_test_CPPFLAGS = $(AM_CPPFLAGS) -isystem $(JDK_INCLUDE) -isystem $(JDK_INCLUDE)/linux

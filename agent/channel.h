@@ -39,6 +39,7 @@ enum ds_agent_status {
     DS_AGENT_UNKNOWN_CODE,
     DS_AGENT_NO_TRAMPOLINE,
     DS_AGENT_FULL,
+    DS_AGENT_NO_FLAGS,
 };
 
 enum ds_request_kind {
@@ -46,6 +47,7 @@ enum ds_request_kind {
     DS_REQUEST_COUNT_FROM_START, // likewise, with the traps since the JVM's start
     DS_REQUEST_MEMORY,           // the reply carries /proc/self/mem, read-only
     DS_REQUEST_HEAL,             // the reply's value is the order's index in ds_table.healed
+    DS_REQUEST_RAISE_CUTOFFS,    // to at least the request's value
 };
 
 /** See struct ds_heal_order. */
@@ -58,7 +60,10 @@ struct ds_channel_order {
 struct ds_request {
     uint32_t version; // the newest that the watcher speaks
     uint32_t kind;
-    struct ds_channel_order order;
+    union {
+        struct ds_channel_order order;
+        uint32_t value;
+    };
 };
 
 struct ds_reply {

@@ -105,8 +105,8 @@ static bool carry_out_order(struct ds_seat *seat, uint64_t pc, int32_t request)
         struct order *order = &seat->orders[i];
         if (order->terms.pc != pc)
             continue;
-        if (order->terms.request != request || !order->pending ||
-            !conditions_hold(&order->terms) || !atomic_exchange(&order->pending, false))
+        if (order->terms.request != request || !order->pending || !conditions_hold(&order->terms) ||
+            !atomic_exchange(&order->pending, false))
             return false;
         seat->table->healed[i] = true;
         return true;

@@ -18,8 +18,8 @@ static bool open_in(const char *folder, pid_t run_pid, struct ds_listener *ret)
     snprintf(address.sun_path, sizeof(address.sun_path), "%s/" DS_SOCKET_PREFIX "%d-%x%lx", folder,
              run_pid, getpid(), now.tv_nsec);
 
-    *ret = (struct ds_listener){socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0),
-                                -1};
+    *ret =
+        (struct ds_listener){socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), -1};
     // The file gets the socket's mode.
     if (ret->socket >= 0 && fchmod(ret->socket, S_IRUSR | S_IWUSR) == 0 &&
         bind(ret->socket, (struct sockaddr *)&address, sizeof(address)) == 0) {

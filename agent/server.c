@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "agent/events.h"
+#include "agent/guard.h"
 #include "agent/hook.h"
 #include "agent/run.h"
 
@@ -54,6 +55,8 @@ static enum ds_agent_status carry_out(struct connection *connection,
     case DS_REQUEST_HEAL:
         return connection->seat ? ds_seat_order(connection->seat, &request->order, value)
                                 : DS_AGENT_BAD_REQUEST;
+    case DS_REQUEST_RAISE_CUTOFFS:
+        return ds_guard_raise_cutoffs(request->value) ? DS_AGENT_OK : DS_AGENT_NO_FLAGS;
     default:
         return DS_AGENT_BAD_REQUEST;
     }

@@ -37,7 +37,7 @@ int ds_launch_find_java(char *const *command)
 
 static sigset_t passed_signals(void)
 {
-    static const int numbers[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGABRT, SIGUSR1,
+    static const int numbers[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGABRT,  SIGUSR1,
                                   SIGUSR2, SIGALRM, SIGTERM, SIGWINCH, SIGCHLD};
     sigset_t set;
     sigemptyset(&set);
@@ -51,9 +51,8 @@ static char **with_agent(char *const *command, int library, struct ds_arena *are
     // Programs such as JMH start more JVMs with their own options, and only our copy of the
     // descriptor is still there for those. But a wrapper may change the user, or the namespace.
     int java = ds_launch_find_java(command);
-    const char *holder = java == 0 && prctl(PR_GET_DUMPABLE) == 1
-                             ? ds_arena_format(arena, "%d", getpid())
-                             : "self";
+    const char *holder =
+        java == 0 && prctl(PR_GET_DUMPABLE) == 1 ? ds_arena_format(arena, "%d", getpid()) : "self";
     DS_VECTOR(char *) words = {0};
     for (int i = 0; command[i]; i++) {
         *DS_PUSH(arena, words) = command[i];

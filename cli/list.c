@@ -86,13 +86,12 @@ static void print_json(const entries *found)
             else
                 json_array_append_new(allowed, json_string(source_names[i]));
         }
-        json_array_append_new(
-            jvms, DS_JSON_OBJECT({"pid", json_integer(entry->pid)},
-                                 {"uid", json_integer(entry->uid)},
-                                 {"version", ds_json_text(entry->version)},
-                                 {"main_class", ds_json_text(entry->main_class)},
-                                 {"container", ds_json_text(entry->container)},
-                                 {"sources", allowed}, {"unavailable", barred}));
+        json_array_append_new(jvms, DS_JSON_OBJECT({"pid", json_integer(entry->pid)},
+                                                   {"uid", json_integer(entry->uid)},
+                                                   {"version", ds_json_text(entry->version)},
+                                                   {"main_class", ds_json_text(entry->main_class)},
+                                                   {"container", ds_json_text(entry->container)},
+                                                   {"sources", allowed}, {"unavailable", barred}));
     }
     ds_json_print(stdout, LIST_FORMAT, DS_JSON_OBJECT({"jvms", jvms}));
 }
@@ -166,9 +165,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 int ds_command_list(int argc, char **argv)
 {
     const struct argp parser = {
-        .options = (const struct argp_option[]){{"format", OPTION_FORMAT, "FORMAT", 0,
-                                                 "text (the default) or json", 0},
-                                                {0}},
+        .options =
+            (const struct argp_option[]){
+                {"format", OPTION_FORMAT, "FORMAT", 0, "text (the default) or json", 0}, {0}},
         .parser = parse_option,
         .doc = "Show this host's JVMs, containers included, without touching them."
                "\vSOURCES are the values of 'attach --source' that you can use on that JVM. The "

@@ -38,9 +38,9 @@ static bool become_target(const struct job *job)
     uid_t uid = job->process->uid;
     gid_t gid = job->process->gid;
     bool privileged = geteuid() == 0;
-    if (privileged && (prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) != 0 ||
-                       setgroups(0, NULL) != 0 || setresgid(gid, gid, gid) != 0 ||
-                       setresuid(uid, uid, uid) != 0))
+    if (privileged &&
+        (prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP) != 0 || setgroups(0, NULL) != 0 ||
+         setresgid(gid, gid, gid) != 0 || setresuid(uid, uid, uid) != 0))
         return false;
     // Until it runs the library, it holds a copy of our memory.
     if (getuid() != uid || prctl(PR_SET_DUMPABLE, 0) != 0)

@@ -165,3 +165,10 @@ bool ds_agent_healed(const struct ds_agent *agent, uint64_t pc)
     }
     return false;
 }
+
+struct ds_error *ds_agent_raise_cutoffs(struct ds_agent *agent, uint32_t least)
+{
+    const struct ds_request request = {
+        .version = DS_CHANNEL_VERSION, .kind = DS_REQUEST_RAISE_CUTOFFS, .value = least};
+    return ds_agent_ask(agent->process, agent->connection, &request, NULL, NULL);
+}

@@ -37,6 +37,9 @@ struct ds_heal_order {
 DS_MUST_CHECK struct ds_error *ds_agent_heal(struct ds_agent *agent,
                                              const struct ds_heal_order *order);
 
+/** Raise both recompilation cutoffs to @p least, for a watcher that may not write the memory. */
+DS_MUST_CHECK struct ds_error *ds_agent_raise_cutoffs(struct ds_agent *agent, uint32_t least);
+
 /** Whether the order that was placed for @p pc has been carried out. */
 bool ds_agent_healed(const struct ds_agent *agent, uint64_t pc);
 
