@@ -63,6 +63,16 @@ static const char *find_text(const struct file *file, const char *name, struct d
     return NULL;
 }
 
+static const char *find_version(const struct file *file, struct ds_arena *arena)
+{
+    const char *vm = find_text(file, "java.property.java.vm.version", arena);
+    const char *java = find_text(file, "java.property.java.version", arena);
+    // JDK 8's VM has a number of its own, 25, before the build's.
+    if (vm && java && strncmp(java, "1.", 2) == 0)
+        return ds_arena_format(arena, "%s%s", java, strchrnul(vm, '-'));
+    return vm;
+}
+
 struct ds_perf_data ds_perf_data_read(const struct ds_process *process, struct ds_arena *arena)
 {
     DS_CLEANUP(ds_arena_clear) struct ds_arena scratch = {0};
@@ -73,7 +83,7 @@ struct ds_perf_data ds_perf_data_read(const struct ds_process *process, struct d
     return (struct ds_perf_data){
         .starting = !file.prologue.accessible,
         .attach_disabled = capabilities && capabilities[0] == '0',
-        .version = find_text(&file, "java.property.java.vm.version", arena),
+        .version = find_version(&file, arena),
         .options = find_text(&file, "java.rt.vmArgs", arena),
     };
 }
