@@ -4,6 +4,7 @@ libcore_a_SOURCES += \
 	probe/process/memory.c probe/process/memory.h \
 	probe/process/page_cache.c probe/process/page_cache.h \
 	probe/process/process.c probe/process/process.h \
+	probe/process/segments.c probe/process/segments.h \
 	probe/process/symbols.c probe/process/symbols.h \
 	probe/process/text.c probe/process/text.h \
 	probe/process/attach.c probe/process/attach.h \

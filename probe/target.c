@@ -22,8 +22,7 @@ struct ds_error *ds_target_open(pid_t pid, enum ds_target_access access, struct 
     DS_TRY(ds_process_open(pid, &target->process));
     DS_TRY(open_memory(target, access));
     DS_CLEANUP(ds_error_destroy)
-    struct ds_error *error =
-        ds_jvm_open(target->memory, target->process->libjvm_base, &target->jvm);
+    struct ds_error *error = ds_jvm_open(target->memory, target->process->libjvm, &target->jvm);
     if (error && !ds_process_alive(target->process))
         return ds_error_create(DS_ERROR_GONE, "process %d has exited", pid);
     if (error)

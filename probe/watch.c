@@ -140,7 +140,7 @@ static void sweep_if_due(struct ds_watch *watch, bool is_wanted)
 static bool has_exited(const struct ds_target *target)
 {
     char byte;
-    return !ds_memory_read(target->memory, target->process->libjvm_base, &byte, sizeof(byte));
+    return !ds_memory_read(target->memory, target->process->libjvm.base, &byte, sizeof(byte));
 }
 
 static void take_in(struct ds_watch *watch, bool for_snapshot)

@@ -22,12 +22,13 @@ static void read_version(struct ds_jvm *jvm)
         jvm->version = ds_arena_format(&jvm->arena, "1.8.0_%s", jvm->version + strlen("25."));
 }
 
-struct ds_error *ds_jvm_open(struct ds_memory *memory, uint64_t libjvm_base, struct ds_jvm **ret)
+struct ds_error *ds_jvm_open(struct ds_memory *memory, struct ds_library_place libjvm,
+                             struct ds_jvm **ret)
 {
     DS_CLEANUP(ds_jvm_close) struct ds_jvm *jvm = ds_alloc(1, sizeof(*jvm));
     jvm->live = memory;
     jvm->cached = ds_page_cache_create(memory);
-    DS_TRY(ds_vm_tables_read(jvm->cached, libjvm_base, &jvm->arena, &jvm->tables));
+    DS_TRY(ds_vm_tables_read(jvm->cached, libjvm, &jvm->arena, &jvm->tables));
     DS_TRY(ds_layout_init(&jvm->layout, &jvm->tables));
     // The first thread is counted once the flags are parsed and the code cache is laid out.
     bool is_up = ds_read_field(jvm, 0, jvm->layout.thread_count) > 0;

@@ -38,7 +38,7 @@ struct ds_jvm {
  * @p memory must outlive the result. DS_ERROR_STARTING means that a later try may work. Messages
  * begin with "it" or "its", for the caller to name the process.
  */
-DS_MUST_CHECK struct ds_error *ds_jvm_open(struct ds_memory *memory, uint64_t libjvm_base,
+DS_MUST_CHECK struct ds_error *ds_jvm_open(struct ds_memory *memory, struct ds_library_place libjvm,
                                            struct ds_jvm **ret);
 void ds_jvm_close(struct ds_jvm *jvm);
 DS_DEFINE_CLEANUP(struct ds_jvm *, ds_jvm_close)

@@ -78,12 +78,12 @@ static int compare_entries(const void *left, const void *right)
     return a->kind != b->kind ? DS_COMPARE(a->kind, b->kind) : strcmp(a->name, b->name);
 }
 
-struct ds_error *ds_vm_tables_read(struct ds_memory *memory, uint64_t libjvm_base,
+struct ds_error *ds_vm_tables_read(struct ds_memory *memory, struct ds_library_place libjvm,
                                    struct ds_arena *arena, ds_vm_tables *ret)
 {
     *ret = (ds_vm_tables){0};
     struct reader reader = {.arena = arena, .tables = ret};
-    if (!ds_exports_init(&reader.exports, memory, libjvm_base))
+    if (!ds_exports_init(&reader.exports, memory, libjvm))
         return ds_error_create(DS_ERROR_STARTING,
                                "its libjvm.so is not a fully loaded x86-64 library; if the JVM is "
                                "starting, try again in a moment");
@@ -98,7 +98,7 @@ struct ds_error *ds_vm_tables_read(struct ds_memory *memory, uint64_t libjvm_bas
                                "its JVM is not HotSpot (libjvm.so has no gHotSpotVMStructs); "
                                "deoptscope needs OpenJDK or a build of it, not OpenJ9");
     DS_SORT(*ret, compare_entries);
-    // This constant stands near the end of the last table that the library fills in as it loads.
+    // The library fills in its tables as it loads, and every HotSpot has this constant.
     if (!ds_vm_find(ret, DS_VM_CONSTANT, "InvocationEntryBci"))
         return ds_error_create(DS_ERROR_STARTING, "it is still starting; try again in a moment");
     return NULL;

@@ -18,8 +18,9 @@ struct ds_vm_entry {
 
 typedef DS_VECTOR(struct ds_vm_entry) ds_vm_tables;
 
-/** DS_ERROR_UNSUPPORTED if the library at @p libjvm_base has no such tables. */
-DS_MUST_CHECK struct ds_error *ds_vm_tables_read(struct ds_memory *memory, uint64_t libjvm_base,
+/** DS_ERROR_UNSUPPORTED if the library at @p libjvm has no such tables. */
+DS_MUST_CHECK struct ds_error *ds_vm_tables_read(struct ds_memory *memory,
+                                                 struct ds_library_place libjvm,
                                                  struct ds_arena *arena, ds_vm_tables *ret);
 
 /** NULL if there is none. */

@@ -167,10 +167,12 @@ static struct ds_error *find_libjvm(struct ds_process *process)
         if (mapping->file_offset == 0)
             header = mapping->start;
         // A tool that only reads the file maps none of it as code.
-        if (mapping->executable && !process->libjvm_base)
-            process->libjvm_base = header;
+        if (mapping->executable && !process->libjvm.base)
+            process->libjvm.base = header;
+        if (header == process->libjvm.base)
+            process->libjvm.tail_base = mapping->start - mapping->file_offset;
     }
-    if (process->libjvm_base)
+    if (process->libjvm.base)
         return NULL;
     const char *name = ds_process_name(process, &arena);
     if (strcmp(name, "java") == 0)

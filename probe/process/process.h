@@ -8,6 +8,12 @@
 #include "base/error.h"
 #include "base/vector.h"
 
+/** Where a library is mapped. */
+struct ds_library_place {
+    uint64_t base;
+    uint64_t tail_base; // the address of its last mapping, less that one's offset in the file
+};
+
 struct ds_process {
     struct ds_arena arena;
     int proc_fd;  // /proc/PID; unlike the number, it never comes to mean another process
@@ -18,7 +24,7 @@ struct ds_process {
     double started_at;      // Unix time
     const char *main_class; // or jar or module; NULL if the command line does not tell
     const char *container;  // a short container id or a mount namespace; NULL if it shares ours
-    uint64_t libjvm_base;
+    struct ds_library_place libjvm;
 };
 
 /**

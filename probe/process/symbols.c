@@ -3,8 +3,8 @@
 #include <gelf.h>
 
 #include "probe/process/maps.h"
+#include "probe/process/segments.h"
 
-#define MOST_SEGMENTS 64
 #define MOST_DYNAMIC_ENTRIES 256
 #define MOST_EXPORTS 200000
 #define LONGEST_NAME 128
@@ -27,23 +27,14 @@ static void read_dynamic_section(struct ds_exports *exports, uint64_t address)
     }
 }
 
-bool ds_exports_init(struct ds_exports *exports, struct ds_memory *memory, uint64_t base)
+bool ds_exports_init(struct ds_exports *exports, struct ds_memory *memory,
+                     struct ds_library_place place)
 {
-    *exports = (struct ds_exports){.memory = memory, .bias = base};
-    Elf64_Ehdr file;
-    if (!ds_memory_read(memory, base, &file, sizeof(file)) ||
-        memcmp(file.e_ident, ELFMAG, SELFMAG) != 0 || file.e_machine != EM_X86_64)
+    struct ds_segments segments;
+    if (!ds_read_segments(memory, place, &segments))
         return false;
-    for (size_t i = 0; i < file.e_phnum && i < MOST_SEGMENTS; i++) {
-        Elf64_Phdr segment;
-        if (!ds_memory_read(memory, base + file.e_phoff + i * sizeof(segment), &segment,
-                            sizeof(segment)))
-            return false;
-        if (segment.p_type == PT_LOAD && segment.p_offset == 0)
-            exports->bias = base - segment.p_vaddr;
-        else if (segment.p_type == PT_DYNAMIC)
-            read_dynamic_section(exports, exports->bias + segment.p_vaddr);
-    }
+    *exports = (struct ds_exports){.memory = memory, .bias = segments.bias};
+    read_dynamic_section(exports, ds_segment_address(&segments, PT_DYNAMIC));
     return exports->symbols && exports->strings;
 }
 
@@ -89,7 +80,7 @@ uint64_t ds_libjvm_private_address(const struct ds_process *process, const char 
     DS_CLEANUP(ds_arena_clear) struct ds_arena scratch = {0};
     ds_mappings mappings;
     ds_error_destroy(ds_process_mappings(process, &scratch, &mappings));
-    const struct ds_mapping *mapping = ds_mapping_at(&mappings, process->libjvm_base);
+    const struct ds_mapping *mapping = ds_mapping_at(&mappings, process->libjvm.base);
     DS_CLEANUP(close) int fd = mapping ? ds_mapping_open(process, mapping) : -1;
     if (fd < 0)
         return 0;
@@ -98,5 +89,5 @@ uint64_t ds_libjvm_private_address(const struct ds_process *process, const char 
     Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
     uint64_t offset = elf ? find_object(elf, name) : 0;
     elf_end(elf);
-    return offset ? process->libjvm_base + offset : 0;
+    return offset ? process->libjvm.base + offset : 0;
 }

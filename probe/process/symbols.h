@@ -9,8 +9,9 @@ struct ds_exports {
     uint64_t bias, symbols, strings, strings_size;
 };
 
-/** False if no ELF library is loaded at @p base. */
-bool ds_exports_init(struct ds_exports *exports, struct ds_memory *memory, uint64_t base);
+/** False if no ELF library is loaded at @p place. */
+bool ds_exports_init(struct ds_exports *exports, struct ds_memory *memory,
+                     struct ds_library_place place);
 
 /** 0 if there is no such export. */
 uint64_t ds_exported_address(const struct ds_exports *exports, const char *name);

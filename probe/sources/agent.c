@@ -55,7 +55,7 @@ static struct ds_error *check_flags(const struct ds_process *process)
     DS_CLEANUP(ds_jvm_close) struct ds_jvm *jvm = NULL;
     ds_error_destroy(ds_memory_open(process, &memory));
     if (memory)
-        ds_error_destroy(ds_jvm_open(memory, process->libjvm_base, &jvm));
+        ds_error_destroy(ds_jvm_open(memory, process->libjvm, &jvm));
     int64_t enabled;
     if (jvm && ds_flag_is_set(jvm, "DisableAttachMechanism"))
         return ds_attach_forbidden(process, "-XX:+DisableAttachMechanism");

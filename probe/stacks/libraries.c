@@ -1,13 +1,11 @@
 #include "probe/stacks/libraries.h"
 
 #include <dwarf.h>
-#include <elf.h>
-#include <sys/user.h>
 
 #include "base/clock.h"
+#include "probe/process/segments.h"
 
 #define REFRESH_SECONDS 0.25
-#define MAX_PROGRAM_HEADERS 64
 
 // The one form of .eh_frame_hdr that linkers write and libunwind searches.
 struct eh_frame_hdr {
@@ -31,21 +29,13 @@ static void find_table(struct ds_memory *memory, struct ds_library *library, uin
 
 static void read_headers(struct ds_memory *memory, struct ds_library *library)
 {
-    Elf64_Ehdr file;
-    Elf64_Phdr segments[MAX_PROGRAM_HEADERS];
-    if (!ds_memory_read(memory, library->start, &file, sizeof(file)) ||
-        memcmp(file.e_ident, ELFMAG, SELFMAG) != 0 || file.e_phnum > MAX_PROGRAM_HEADERS ||
-        !ds_memory_read(memory, library->start + file.e_phoff, segments,
-                        file.e_phnum * sizeof(*segments)))
+    struct ds_segments segments;
+    library->is_elf = ds_read_segments(
+        memory, (struct ds_library_place){library->start, library->tail_base}, &segments);
+    if (!library->is_elf)
         return;
-    for (size_t i = 0; i < file.e_phnum; i++) {
-        if (segments[i].p_type == PT_LOAD && !library->is_elf) {
-            library->is_elf = true;
-            library->bias = library->start - (segments[i].p_vaddr & PAGE_MASK);
-        } else if (segments[i].p_type == PT_GNU_EH_FRAME && library->is_elf) {
-            find_table(memory, library, library->bias + segments[i].p_vaddr);
-        }
-    }
+    library->bias = segments.bias;
+    find_table(memory, library, ds_segment_address(&segments, PT_GNU_EH_FRAME));
 }
 
 struct ds_library *ds_library_at(struct ds_libraries *libraries, uint64_t address)
@@ -66,8 +56,9 @@ struct ds_library *ds_library_at(struct ds_libraries *libraries, uint64_t addres
 
 // The library that was known at the same place, with all that was learnt of it, or else a new one.
 static struct ds_library adopt(struct ds_libraries *known, const struct ds_mapping *code,
-                               uint64_t start, uint64_t end)
+                               uint64_t start, const struct ds_mapping *last)
 {
+    uint64_t end = last->end;
     DS_FOREACH (old, known->all) {
         if (old->start == start && old->end == end && old->code.inode == code->inode) {
             struct ds_library library = *old;
@@ -75,7 +66,11 @@ static struct ds_library adopt(struct ds_libraries *known, const struct ds_mappi
             return library;
         }
     }
-    struct ds_library library = {.start = start, .end = end, .code = *code, .fd = -1};
+    struct ds_library library = {.start = start,
+                                 .end = end,
+                                 .tail_base = last->start - last->file_offset,
+                                 .code = *code,
+                                 .fd = -1};
     library.code.path = ds_arena_copy(&library.arena, code->path);
     return library;
 }
@@ -107,7 +102,7 @@ bool ds_libraries_refresh(struct ds_libraries *libraries)
             if (!code && next->executable)
                 code = next;
         if (code)
-            *DS_PUSH(&fresh.arena, fresh.all) = adopt(libraries, code, first->start, next[-1].end);
+            *DS_PUSH(&fresh.arena, fresh.all) = adopt(libraries, code, first->start, next - 1);
     }
     ds_libraries_deinit(libraries);
     *libraries = fresh;

@@ -15,6 +15,7 @@ struct ds_function {
 struct ds_library {
     struct ds_arena arena;
     uint64_t start, end;    // of all its mappings
+    uint64_t tail_base;     // as in ds_library_place
     struct ds_mapping code; // the executable one
 
     // Set once an address has been found in it.
