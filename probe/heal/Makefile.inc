@@ -1,3 +1,8 @@
 libcore_a_SOURCES += \
 	agent/guard_events.h \
+	probe/heal/apply.c probe/heal/apply.h \
+	probe/heal/cutoffs.c probe/heal/cutoffs.h \
+	probe/heal/freeze.c probe/heal/freeze.h \
+	probe/heal/plan.c probe/heal/plan.h \
+	probe/heal/proof.c probe/heal/proof.h \
 	probe/sources/guard_events.c probe/sources/guard_events.h

@@ -1,0 +1,129 @@
+#include "probe/heal/apply.h"
+
+#include <fcntl.h>
+
+#include "probe/heal/freeze.h"
+
+static uint64_t trap_pc(const struct ds_heal_step *step)
+{
+    return step->nmethod.code.start + (uint64_t)step->site->pc_offset;
+}
+
+static void refuse(struct ds_heal_plan *plan, struct ds_heal_step *step, const char *why)
+{
+    step->state = DS_HEAL_REFUSED;
+    step->why = plan->no_agent
+                    ? ds_arena_format(&plan->arena, "its code can't be patched safely: %s", why)
+                    : ds_arena_copy(&plan->arena, why);
+}
+
+static bool has_planned_step(const struct ds_heal_plan *plan)
+{
+    DS_FOREACH (step, plan->steps) {
+        if (step->state == DS_HEAL_PLANNED)
+            return true;
+    }
+    return false;
+}
+
+bool ds_heal_choose_way(struct ds_heal_plan *plan, bool may_load)
+{
+    if (!has_planned_step(plan))
+        return false;
+    DS_CLEANUP(ds_error_destroy)
+    struct ds_error *error =
+        may_load ? ds_target_connect_agent(plan->target) : ds_agent_check(plan->target->process);
+    if (!error)
+        return true;
+    // What follows the cause is a remedy for those who want to count, not to heal.
+    plan->no_agent =
+        ds_arena_format(&plan->arena, "%.*s", (int)strcspn(error->message, ";"), error->message);
+    DS_FOREACH (step, plan->steps) {
+        if (step->state == DS_HEAL_PLANNED && step->unpatchable)
+            refuse(plan, step, step->unpatchable);
+    }
+    return false;
+}
+
+static struct ds_error *order(const struct ds_heal_plan *plan, const struct ds_heal_step *step)
+{
+    const struct ds_heal_order order = {
+        .pc = trap_pc(step),
+        .request = step->request,
+        .compile_id_address =
+            step->nmethod.address + plan->target->jvm->layout.nmethod_compile_id.offset,
+        .compile_id = step->nmethod.compile_id,
+        .decompiles_address = step->decompiles_address,
+        .decompile_limit = plan->cutoffs.of[DS_CUTOFF_PER_METHOD],
+    };
+    return ds_agent_heal(plan->target->agent, &order);
+}
+
+struct patch {
+    const struct ds_heal_plan *plan;
+    const struct ds_heal_step *step;
+    int memory;
+};
+
+/** With every thread stopped, the code can't be freed between these checks and the write. */
+static bool check_and_write(void *context)
+{
+    const struct patch *patch = context;
+    const struct ds_heal_step *step = patch->step;
+    const struct ds_target *target = patch->plan->target;
+    int32_t request;
+    uint32_t decompiles = 0;
+    return ds_heal_code_in_use(target->jvm, step) &&
+           ds_memory_read(target->memory, step->byte_address, &request, sizeof(request)) &&
+           request == step->request &&
+           (!step->decompiles_address || ds_memory_read(target->memory, step->decompiles_address,
+                                                        &decompiles, sizeof(decompiles))) &&
+           decompiles < patch->plan->cutoffs.of[DS_CUTOFF_PER_METHOD] &&
+           pwrite(patch->memory, &step->new_byte, 1, (off_t)step->byte_address) == 1;
+}
+
+static struct ds_error *patch(const struct ds_heal_plan *plan, struct ds_heal_step *step)
+{
+    const struct ds_process *process = plan->target->process;
+    DS_CLEANUP(close) int memory = openat(process->proc_fd, "mem", O_WRONLY | O_CLOEXEC);
+    if (memory < 0)
+        return ds_error_from_errno("cannot open the JVM's memory for writing");
+    struct patch patch = {plan, step, memory};
+    bool written;
+    DS_TRY(ds_while_frozen(process, check_and_write, &patch, &written, &step->stopped_seconds));
+    return written ? NULL
+                   : ds_error_create(DS_ERROR_OTHER, "it or its decompile count changed after the "
+                                                     "check, or could not be written; try again");
+}
+
+void ds_heal_place(struct ds_heal_plan *plan)
+{
+    DS_FOREACH (step, plan->steps) {
+        if (step->state != DS_HEAL_PLANNED)
+            continue;
+        DS_CLEANUP(ds_error_destroy)
+        struct ds_error *error = plan->no_agent ? patch(plan, step) : order(plan, step);
+        if (!error)
+            step->state = DS_HEAL_PLACED;
+        else if (ds_heal_code_in_use(plan->target->jvm, step))
+            refuse(plan, step, error->message);
+        else
+            step->state = DS_HEAL_NEEDLESS;
+    }
+}
+
+bool ds_heal_is_pending(struct ds_heal_plan *plan)
+{
+    bool pending = false;
+    DS_FOREACH (step, plan->steps) {
+        if (step->state != DS_HEAL_PLACED)
+            continue;
+        if (ds_heal_code_in_use(plan->target->jvm, step))
+            pending = true;
+        else if (plan->no_agent || ds_agent_healed(plan->target->agent, trap_pc(step)))
+            step->state = DS_HEAL_DONE;
+        else
+            step->state = DS_HEAL_NEEDLESS;
+    }
+    return pending;
+}
