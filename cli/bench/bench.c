@@ -5,6 +5,10 @@
 #include "cli/bench/jvm.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/follow.h"
+#include "cli/output.h"
+
+#define WATCH_SECONDS 1.5
 
 enum {
     OPTION_JAVA = 0x100
@@ -13,6 +17,8 @@ enum {
 struct results {
     const char *version;
     struct ds_timings run, control;
+    struct ds_recording *recording;
+    struct ds_error *watch_error; // the timings are worth showing without a diagnosis
 };
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
@@ -29,6 +35,19 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     }
 }
 
+// Only after the timing, since counting a trap adds to its cost.
+static struct ds_error *record(struct ds_bench_jvm *jvm, struct ds_recording **ret)
+{
+    ds_bench_jvm_repeat(jvm);
+    DS_CLEANUP(ds_watch_stop) struct ds_watch *watch = NULL;
+    DS_TRY(ds_watch_start(jvm->pid, &(struct ds_watch_options){.source = DS_SOURCE_AUTO}, &watch));
+    ds_say("attached to JVM %d (source %s), which repeats its last iteration", jvm->pid,
+           ds_watch_source(watch));
+    ds_follow(watch, "watching", WATCH_SECONDS);
+    *ret = ds_watch_snapshot(watch, DS_SNAPSHOT_FULL);
+    return NULL;
+}
+
 static struct ds_error *time_low_cutoff(struct ds_arena *arena, const char *java,
                                         struct results *results)
 {
@@ -39,6 +58,7 @@ static struct ds_error *time_low_cutoff(struct ds_arena *arena, const char *java
     struct ds_timings *run = &results->run;
     while (run->count < DS_BENCH_ITERATIONS && !ds_timings_end_in_cliff(run))
         DS_TRY(ds_bench_jvm_iterate(jvm, &run->seconds[run->count++]));
+    results->watch_error = record(jvm, &results->recording);
     return NULL;
 }
 
@@ -102,9 +122,15 @@ static struct ds_error *bench(const char *java)
 
     struct results results = {0};
     DS_TRY(time_low_cutoff(&arena, java, &results));
+    DS_CLEANUP(ds_recording_destroy) struct ds_recording *recording = results.recording;
+    DS_CLEANUP(ds_error_destroy) struct ds_error *watch_error = results.watch_error;
     DS_TRY(time_control(java, results.run.count, &results.control));
     write_timings(&arena, &results);
-    return NULL;
+    if (recording) {
+        puts("\nWhat 'deoptscope attach' saw in that JVM, which has since been stopped:\n");
+        ds_output_recording(stdout, recording, &(struct ds_output_options){0});
+    }
+    return DS_TAKE(watch_error);
 }
 
 int ds_command_bench(int argc, char **argv)

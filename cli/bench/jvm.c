@@ -52,7 +52,7 @@ static struct ds_error *spawn(struct ds_bench_jvm *jvm, const char *class_path, 
         "-Xbatch",
         // Inlined, as by JDK 25, the method would be profiled and recompiled with its caller.
         "-XX:CompileCommand=quiet",
-        "-XX:CompileCommand=dontinline," MAIN_CLASS "::hot",
+        "-XX:CompileCommand=dontinline,Microbenchmark::hot",
         "-XX:-UsePerfData",
         // JDK 21 warns when an agent is loaded without this flag, which JDK 8 does not know.
         "-XX:+IgnoreUnrecognizedVMOptions",
