@@ -4,5 +4,5 @@ deoptscope_SOURCES += \
 	cli/top/table.c cli/top/table.h \
 	cli/top/terminal.c cli/top/terminal.h \
 	cli/top/top.c \
-	cli/top/tracker.h \
+	cli/top/tracker.c cli/top/tracker.h \
 	cli/top/view.c cli/top/view.h
