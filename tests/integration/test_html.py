@@ -1,0 +1,110 @@
+"""HTML reports on real JVMs, in a real browser."""
+
+import json
+
+from selenium.webdriver.common.keys import Keys
+
+pytest_plugins = ["harness.browser"]
+
+PAINTED_SHARE = """(() => {
+    const canvas = document.querySelector("canvas");
+    const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    return data.filter((value, index) => index % 4 == 3 && value).length / (data.length / 4);
+})()"""
+CHARTED = 'Chart.getChart(document.querySelector("canvas")).data.datasets'
+
+
+def record(deoptscope, jvm, file):
+    """Returns the JSON report, and ends the JVM."""
+    report = deoptscope.attach(jvm.pid, "-o", file, seconds=2)
+    jvm.kill()
+    return report
+
+
+def page(deoptscope, *files):
+    return deoptscope.run("report", *files, "--format", "html").stdout
+
+
+def sites_shown(browser):
+    return [name for name in browser.texts("#site-table td.name code") if "TwoStorms" in name]
+
+
+def check_chart(browser, recording):
+    assert browser.evaluate(PAINTED_SHARE) > 0.05
+    series = {one["label"]: one["data"] for one in browser.evaluate(
+        f"{CHARTED}.map(({{ label, data }}) => ({{ label, data: [...data] }}))")}
+    assert set(series) == {"Traps/s", "User CPU", "System CPU"}
+    tick = recording["timeline"][0]
+    assert round(series["Traps/s"][0]["y"] * tick["seconds"]) == tick["traps"]
+
+
+def check_table(browser):
+    assert sites_shown(browser) == ["TwoStorms.often", "TwoStorms.lessOften"]
+    by_traps = browser.find("#site-table th:nth-child(2) button")
+    by_traps.click()
+    by_traps.send_keys(Keys.ENTER)
+    assert sites_shown(browser) == ["TwoStorms.lessOften", "TwoStorms.often"]
+    browser.find("input[aria-controls=site-table]").send_keys("LESSoften")
+    assert sites_shown(browser) == ["TwoStorms.lessOften"]
+
+
+def check_flame_graph(browser):
+    frame = browser.find(".flame button[title^='TwoStorms.lessOften']")
+    whole = browser.find(".flame button").size["width"]
+    assert frame.size["width"] < whole
+    frame.send_keys(Keys.ENTER)
+    assert frame.size["width"] == whole
+    frame.send_keys(Keys.ESCAPE)
+    assert frame.size["width"] < whole
+
+
+def test_page_of_a_storm(launch, deoptscope, browser, workdir):
+    jvm = launch("TwoStorms")
+    record(deoptscope, jvm, "storm.json")
+    html = page(deoptscope, "storm.json")
+
+    browser.open(html)
+    verdict = f"JVM {jvm.pid} is stuck in a deoptimization loop in TwoStorms.often"
+    assert browser.find("#verdict").text == verdict
+    assert f"deoptscope heal {jvm.pid}" in browser.find("header").text
+    check_chart(browser, json.loads((workdir / "storm.json").read_text()))
+    check_table(browser)
+    check_flame_graph(browser)
+    browser.assert_quiet()
+    light = browser.find("body").value_of_css_property("background-color")
+
+    browser.open(html, scheme="dark", width=360)
+    assert browser.find("body").value_of_css_property("background-color") != light
+    assert not browser.scrolls_sideways()
+    browser.assert_quiet()
+
+    browser.open(html, scripts=False)
+    assert not browser.find_all("th button"), "scripts ran"
+    assert browser.find("#verdict").text == verdict
+    card = browser.find("article").text
+    for part in ("TwoStorms.often", "PerMethodRecompilationCutoff=3 / 2 + 1", "traps here",
+                 "Traps by thread\nstorm"):
+        assert part in card
+    assert sites_shown(browser) == ["TwoStorms.often", "TwoStorms.lessOften"]
+
+
+def test_pages_of_a_healthy_jvm_and_a_fleet(launch, deoptscope, browser):
+    record(deoptscope, launch("GeneratedFilter"), "sick-1.json")
+    record(deoptscope, launch("GeneratedFilter", jdk=21), "sick-2.json")
+    record(deoptscope, launch("WarmUp"), "healthy.json")
+
+    browser.open(page(deoptscope, "healthy.json"))
+    assert "is healthy" in browser.find("#verdict").text
+    assert not browser.find_all("article")
+    browser.assert_quiet()
+
+    browser.open(page(deoptscope, "healthy.json", "sick-1.json", "sick-2.json"), width=360)
+    assert browser.find("#verdict").text.startswith("2 of 3")
+    assert browser.texts("#node-table .badge") == ["CRITICAL", "CRITICAL", "OK"]
+    assert browser.evaluate(f"{CHARTED}[0].data.length") == 3
+    assert browser.evaluate(PAINTED_SHARE) > 0.05
+    family = browser.evaluate('document.querySelector("#family-table tbody tr").textContent')
+    assert all(part in family for part in ("PageFilter_*.filter", "sick-1.json", "sick-2.json"))
+    assert len(browser.find_all("article")) == 2
+    assert not browser.scrolls_sideways()
+    browser.assert_quiet()
