@@ -5,7 +5,8 @@ EXTRA_PROGRAMS =
 fuzz_replay = tests/fuzz/replay.c tests/fuzz/fuzz.h
 fuzzer_flags = $(AM_LDFLAGS) -fsanitize=fuzzer
 
-recording_target = tests/fuzz/recording.c tests/fuzz/recording.h
+fuzz_checks = tests/fuzz/checks.c tests/fuzz/checks.h
+recording_target = tests/fuzz/recording.c tests/fuzz/recording.h $(fuzz_checks)
 unit_tests += tests/fuzz/recording_test
 tests_fuzz_recording_test_SOURCES = $(recording_target) $(fuzz_replay)
 EXTRA_PROGRAMS += tests/fuzz/recording_fuzzer
@@ -23,3 +24,20 @@ tests_fuzz_decoder_test_SOURCES = tests/fuzz/decoder.c $(fuzz_replay)
 EXTRA_PROGRAMS += tests/fuzz/decoder_fuzzer
 tests_fuzz_decoder_fuzzer_SOURCES = tests/fuzz/decoder.c
 tests_fuzz_decoder_fuzzer_LDFLAGS = $(fuzzer_flags)
+
+jvm_target = tests/fuzz/jvm.c $(fuzz_checks) \
+	tests/fuzz/damage.c tests/fuzz/damage.h \
+	tests/fuzz/image.c tests/fuzz/image.h \
+	tests/fuzz/subject.c tests/fuzz/subject.h
+unit_tests += tests/fuzz/jvm_test
+tests_fuzz_jvm_test_SOURCES = $(jvm_target) $(fuzz_replay)
+EXTRA_PROGRAMS += tests/fuzz/jvm_fuzzer
+tests_fuzz_jvm_fuzzer_SOURCES = $(jvm_target)
+tests_fuzz_jvm_fuzzer_LDFLAGS = $(fuzzer_flags)
+
+AM_CPPFLAGS += -DDS_FUZZ_JAVA='"$(JAVAC:javac=java)"'
+EXTRA_DIST += tests/fuzz/Subject.java
+CLEANFILES += tests/fuzz/Subject.class
+tests/fuzz/subject.$(OBJEXT): tests/fuzz/Subject.class
+tests/fuzz/Subject.class: tests/fuzz/Subject.java
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(JAVAC) -g -source 8 -target 8 -Xlint:-options -d $(@D) $<

@@ -1,55 +1,11 @@
 // Fuzzes the reader of recordings, and then the analyzer and every report with what it accepts.
 #include "tests/fuzz/recording.h"
 
-#include <ctype.h>
-#include <unistr.h>
-
 #include "analyzer/diff.h"
 #include "analyzer/fleet.h"
 #include "analyzer/report/report.h"
 #include "recording/file.h"
-#include "recording/schema.h"
-#include "tests/fuzz/fuzz.h"
-
-/** Have @p call write to `out`, and pass what it wrote to @p check. */
-#define CHECK_OUTPUT(check, call) \
-    do { \
-        DS_CLEANUP(free) char *text = NULL; \
-        size_t size = 0; \
-        FILE *out = open_memstream(&text, &size); \
-        call; \
-        REQUIRE(fclose(out) == 0 && strlen(text) == size); \
-        REQUIRE(!u8_check((const uint8_t *)text, size)); \
-        check(text); \
-    } while (0)
-
-static void check_text(const char *text)
-{
-    for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++) {
-        REQUIRE(*byte == '\n' || !iscntrl(*byte));
-        REQUIRE(byte[0] != 0xc2 || byte[1] >= 0xa0); // the controls U+0080 to U+009F
-    }
-}
-
-static void check_json(const char *text)
-{
-    DS_CLEANUP(json_decref) json_t *document = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
-    REQUIRE(json_is_object(document));
-}
-
-static void check_page(const char *text)
-{
-    REQUIRE(!strstr(text, MARKUP));
-}
-
-static void check_round_trip(const struct ds_recording *recording)
-{
-    DS_CLEANUP(json_decref) json_t *first = ds_recording_encode(recording);
-    DS_CLEANUP(ds_recording_destroy) struct ds_recording *copy = NULL;
-    REQUIRE(!ds_recording_decode(first, &copy));
-    DS_CLEANUP(json_decref) json_t *second = ds_recording_encode(copy);
-    REQUIRE(json_equal(first, second));
-}
+#include "tests/fuzz/checks.h"
 
 static void report_on_one(const struct ds_diagnosis *diagnosis)
 {

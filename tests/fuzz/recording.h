@@ -3,6 +3,3 @@
 
 #define MOST_RECORDINGS 4
 #define SEPARATOR '\f'
-
-// A name that would be markup if a page did not escape it.
-#define MARKUP "<fuzz onload=\"x\">"

@@ -1,6 +1,6 @@
 // Changes a recording along its schema. Changing bytes alone seldom gets past the reader.
 #include "recording/schema.h"
-#include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/checks.h"
 #include "tests/fuzz/recording.h"
 
 #define LONGEST_TEXT 400

@@ -1,0 +1,146 @@
+// Fuzzes the JVM reader, as a watch drives it, over the damaged memory of real JVMs: those whose
+// `java` programs $FUZZ_JAVAS lists, with colons between them, or else that of the build.
+// An input's first byte picks one, and says whether the damage may precede opening it.
+#include "analyzer/report/report.h"
+#include "probe/hotspot/trap_sites.h"
+#include "probe/sources/agent.h"
+#include "probe/window/census.h"
+#include "probe/window/scan.h"
+#include "probe/window/traps.h"
+#include "tests/fuzz/checks.h"
+#include "tests/fuzz/damage.h"
+#include "tests/fuzz/subject.h"
+
+#define MOST_JVMS 16
+
+static struct specimen {
+    struct damaged_memory damaged;
+    uint64_t libjvm_base;
+    size_t opening_reads;
+    struct ds_jvm *jvm; // opened without damage
+    DS_VECTOR(struct ds_trap_count) counts;
+    ds_pids tids;
+} specimens[MOST_JVMS];
+static size_t specimen_count;
+
+static struct ds_recording *watch(const struct specimen *specimen, struct ds_jvm *jvm)
+{
+    struct ds_window window = {.jvm = jvm, .now = 1};
+    struct ds_blob blob;
+    ds_jvm_refresh(jvm);
+    if (ds_find_stub(jvm, DS_BLOB_UNCOMMON_TRAP, &blob)) {
+        window.trap_entry = blob.code.start;
+        ds_agent_call_destination(jvm->live, ds_trap_blob_callee(jvm, &blob));
+    }
+    struct ds_census census = {.window = &window, .has_stock = true}; // so that all code is new
+    struct ds_trap_books books;
+    ds_trap_books_init(&books, &window);
+    ds_census_sweep(&census);
+    ds_trap_books_next_round(&books);
+    DS_FOREACH (count, specimen->counts)
+        ds_book_traps(&books, count);
+    ds_jvm_refresh(jvm);
+    ds_census_sweep(&census);
+    struct ds_scan scan;
+    ds_scan_code(&window, &scan);
+
+    struct ds_recording *recording = ds_recording_create();
+    recording->source = "ebpf";
+    recording->seconds = window.now;
+    recording->jvm.version = ds_arena_copy(&recording->arena, jvm->version);
+    ds_methods_begin_recording(&window);
+    ds_compilations_record(&window, recording);
+    ds_sites_record(&window, recording);
+    ds_scan_record(&scan, &window, recording);
+    ds_methods_record_compiled(&window, recording);
+
+    ds_arena_clear(&scan.arena);
+    ds_census_deinit(&census);
+    ds_trap_books_deinit(&books);
+    ds_window_clear(&window);
+    return recording;
+}
+
+/** Pretend that each trap of C2's code has fired, each in another thread. */
+static bool add_counts(void *context, const struct ds_blob *blob)
+{
+    struct specimen *specimen = context;
+    struct ds_arena *arena = &specimen->damaged.image.arena;
+    struct ds_debug_records records;
+    struct ds_blob trap_blob;
+    if (blob->kind != DS_BLOB_NMETHOD || blob->level != DS_C2_LEVEL ||
+        !ds_read_debug_records(specimen->jvm, blob, arena, &records))
+        return true;
+    REQUIRE(ds_find_stub(specimen->jvm, DS_BLOB_UNCOMMON_TRAP, &trap_blob));
+    struct ds_code code = ds_read_code(specimen->jvm, blob, arena);
+    ds_trap_sites sites = ds_find_trap_sites(&code, &records, trap_blob.code.start, arena);
+    DS_FOREACH (site, sites) {
+        pid_t tid = specimen->tids.items[specimen->counts.count % specimen->tids.count];
+        *DS_PUSH(arena, specimen->counts) = (struct ds_trap_count){
+            code.address + site->record.pc_offset, site->load.request, tid, 1000};
+    }
+    return true;
+}
+
+/** Else the fuzzer would have little to damage. */
+static void require_whole(const struct ds_recording *recording)
+{
+    bool has_names = false;
+    DS_FOREACH (site, recording->sites) {
+        REQUIRE(site->frames.count > 0);
+        has_names |= site->threads.count && site->threads.items[0].name;
+    }
+    REQUIRE(has_names);
+}
+
+static void collect(struct specimen *specimen, const char *java)
+{
+    struct subject subject = subject_start(java);
+    struct image *image = &specimen->damaged.image;
+    damage_init(&specimen->damaged);
+    REQUIRE(!ds_memory_open(subject.process, &image->source));
+    specimen->libjvm_base = subject.process->libjvm_base;
+    specimen->tids = ds_process_threads(subject.process, &image->arena);
+    REQUIRE(!ds_jvm_open(&specimen->damaged.memory, specimen->libjvm_base, &specimen->jvm));
+    specimen->opening_reads = image->reads.count;
+    ds_walk_code_cache(specimen->jvm, add_counts, specimen);
+    DS_CLEANUP(ds_recording_destroy)
+    struct ds_recording *recording = watch(specimen, specimen->jvm);
+    require_whole(recording);
+    ds_memory_close(DS_TAKE(image->source));
+    subject_end(&subject);
+}
+
+static void collect_all(void)
+{
+    DS_CLEANUP(free) char *list = ds_format("%s", getenv("FUZZ_JAVAS") ?: DS_FUZZ_JAVA);
+    for (char *rest = list; rest && specimen_count < MOST_JVMS;)
+        collect(&specimens[specimen_count++], strsep(&rest, ":"));
+}
+
+static void check_watch(const struct specimen *specimen, struct ds_jvm *jvm)
+{
+    DS_CLEANUP(ds_recording_destroy) struct ds_recording *recording = watch(specimen, jvm);
+    check_round_trip(recording);
+    DS_CLEANUP(ds_diagnosis_destroy)
+    struct ds_diagnosis *diagnosis = ds_diagnose(recording, NULL, 0);
+    CHECK_OUTPUT(check_text, ds_report_text(out, diagnosis, false));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (!specimen_count)
+        collect_all();
+    if (!size)
+        return 0;
+    struct specimen *specimen = &specimens[data[0] / 2 % specimen_count];
+    bool reopen = data[0] % 2;
+    damage_begin(&specimen->damaged, data + 1, size - 1, reopen ? 0 : specimen->opening_reads);
+    DS_CLEANUP(ds_jvm_close) struct ds_jvm *reopened = NULL;
+    if (reopen)
+        ds_error_destroy(ds_jvm_open(&specimen->damaged.memory, specimen->libjvm_base, &reopened));
+    if (reopened || !reopen)
+        check_watch(specimen, reopen ? reopened : specimen->jvm);
+    damage_undo(&specimen->damaged);
+    return 0;
+}
