@@ -76,7 +76,9 @@ static void append_name(char *line, const char *name)
             unit &= 0x3fU >> continuations;
         for (; continuations && (*next & 0xc0) == 0x80; continuations--)
             unit = unit << 6 | (*next++ & 0x3f);
-        if (unit >= ' ' && unit <= '~')
+        if (unit == '+' && strncmp((const char *)next, "0x", 2) == 0)
+            append(line, LINE_BYTES, "/"); // a hidden class
+        else if (unit >= ' ' && unit <= '~')
             append(line, LINE_BYTES, "%c", unit == '/' ? '.' : unit);
         else
             append(line, LINE_BYTES, "\\u%04x", unit);

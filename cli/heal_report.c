@@ -107,6 +107,9 @@ static void write_change(struct ds_page *page, const struct ds_heal_plan *plan,
            "effect  HotSpot recompiles the method: decompilation %" PRIu32 " of %" PRIu32
            " allowed",
            step->decompiles, plan->cutoffs.of[DS_CUTOFF_PER_METHOD]);
+    if (step->decompiles == plan->cutoffs.of[DS_CUTOFF_PER_METHOD])
+        DETAIL(page,
+               "        one more, for any cause, bars it from C2; --raise-cutoffs prevents that");
 }
 
 void ds_heal_report_step(struct ds_page *page, struct ds_diagnosis *diagnosis,

@@ -1,0 +1,94 @@
+// flags: -Xbatch -Xmx32m -XX:+UseSerialGC -XX:ReservedCodeCacheSize=16m -XX:PerMethodRecompilationCutoff=3 -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,HealStress$*::step
+
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.lang.management.ManagementFactory;
+import java.util.concurrent.atomic.AtomicLong;
+
+// Eight threads run two stuck methods, and check every result. Each line on stdin replaces the
+// class of Held.step by a newly stuck copy, and is answered with `stuck CHECKED UNLOADED`. That of
+// Fleeting.step is replaced and unloaded all the time, so its code goes while a heal is under way.
+public class HealStress {
+    static final int THREADS = 8, BATCH = 50, STUCK = StuckShapes.STUCK;
+    static final AtomicLong checked = new AtomicLong();
+    static volatile StuckShapes.Shape held, fleeting;
+
+    public static class Held implements StuckShapes.Shape {
+        public int step(int phase, int x) {
+            return phase == 0 ? x + 1 : phase == 1 ? x * 3 : phase == 2 ? x ^ 0x55 : x - 7;
+        }
+    }
+
+    public static class Fleeting implements StuckShapes.Shape {
+        public int step(int phase, int x) {
+            return phase == 0 ? x + 2 : phase == 1 ? x * 5 : phase == 2 ? x ^ 0x33 : x * 9;
+        }
+    }
+
+    static class Loader extends ClassLoader {
+        Class<?> define(byte[] bytes) {
+            return defineClass(null, bytes, 0, bytes.length);
+        }
+    }
+
+    static StuckShapes.Shape stuckCopy(String name) throws Exception {
+        Class<?> type = new Loader().define(StuckShapes.classFile("HealStress$" + name));
+        StuckShapes.Shape shape = (StuckShapes.Shape) type.getConstructor().newInstance();
+        StuckShapes.train(shape);
+        return shape;
+    }
+
+    static void work() {
+        for (int x = 0; ; checked.addAndGet(BATCH)) {
+            for (int i = 0; i < BATCH; i++, x++) {
+                if (held.step(STUCK, x) != x - 7 || fleeting.step(STUCK, x) != x * 9) {
+                    throw new AssertionError("wrong result for " + x);
+                }
+            }
+        }
+    }
+
+    static void churn() {
+        try {
+            while (true) {
+                fleeting = stuckCopy("Fleeting");
+                System.gc();
+                // A new thread each time, so that threads come and go while they are being stopped.
+                Thread brief = new Thread();
+                brief.start();
+                brief.join();
+                Thread.sleep(100);
+            }
+        } catch (Exception e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    static void start(Runnable task) {
+        Thread thread = new Thread(task);
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    public static void main(String[] args) throws Exception {
+        Thread.setDefaultUncaughtExceptionHandler((thread, error) -> {
+            error.printStackTrace();
+            Runtime.getRuntime().halt(1);
+        });
+        ManagementFactory.getClassLoadingMXBean();
+        held = stuckCopy("Held");
+        fleeting = stuckCopy("Fleeting");
+        for (int i = 0; i < THREADS; i++) {
+            start(HealStress::work);
+        }
+        start(HealStress::churn);
+        System.out.println("ready");
+
+        BufferedReader in = new BufferedReader(new InputStreamReader(System.in));
+        while (in.readLine() != null) {
+            held = stuckCopy("Held");
+            System.out.println("stuck " + checked + " "
+                    + ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount());
+        }
+    }
+}
