@@ -10,7 +10,7 @@
 
 // A JVM that is starved of CPU has hot methods too, though none gets much of a core.
 #define FEWEST_HOT_SAMPLES 5
-#define DOMINANT_SHARE 0.2
+#define DOMINANT_SHARE 0.1
 #define FEWEST_DOMINANT_CORES 0.02
 
 static bool is_huge(const struct ds_recording *recording, const struct ds_method *method)

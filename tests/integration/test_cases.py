@@ -1,7 +1,6 @@
 """Every program in tests/cases gets its header's answer, from both sources."""
 
 import re
-import time
 
 import pytest
 
@@ -20,7 +19,7 @@ def watch_with_both(deoptscope, jvm, case):
         jvm.expect("done")
     else:
         is_storm = case.kind.endswith("_loop") and "severity" not in case.expects[0]
-        time.sleep(1 if is_storm else 2.5)
+        jvm.let_run(0.7 if is_storm else 2)
     return deoptscope.finish_all(watches)
 
 

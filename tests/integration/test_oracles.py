@@ -51,15 +51,22 @@ def check_recompilations(report, log):
 
 
 def check_scan(scan, watched, log):
+    def planted_reason(site):
+        """C2 relabels a trap when it fuses two branches, and does not log that."""
+        is_fused = site["reason"] in ("range_check", "unstable_fused_if")
+        return "unstable_if" if is_fused and site["opcode"].startswith("if") else site["reason"]
+
     def places(sites):
-        return {(site["compile_id"], site["bci"], site["reason"], site["action"]) for site in sites}
+        return {(site["compile_id"], site["bci"], planted_reason(site), site["action"])
+                for site in sites}
 
     ours, live = places(scan["sites"]), log.live_c2_code()
     planted = {trap for trap in log.planted_traps() if trap[0] in live and trap[3] == "none"}
     assert ours <= planted
     assert ours >= places(fired(watched)) & planted != set()
     # The optimizer removes some planted traps, but none of these branches is redundant.
-    ladder = {site["compile_id"] for site in scan["sites"] if site["method"] == "ladderStep"}
+    ladder = {site["compile_id"] for site in scan["sites"]
+              if frames(site)[-1]["method"] == "ladderStep"}
     assert ladder and ours >= {trap for trap in planted if trap[0] in ladder}
     assert scan["code_cache"]["live_c2_nmethods"] == len(live)
     assert scan["code_cache"]["undecoded_trap_sites"] <= 0.01 * scan["code_cache"]["trap_sites"]

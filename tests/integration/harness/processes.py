@@ -151,6 +151,16 @@ class Process:
 
 
 class Jvm(Process):
+    def cpu_seconds(self):
+        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def let_run(self, seconds):
+        """Wait that long; on a loaded machine, until it has had a third of that in CPU time."""
+        enough = self.cpu_seconds() + seconds / 3
+        time.sleep(seconds)
+        wait_until(lambda: self.cpu_seconds() >= enough, "the JVM to get CPU time")
+
     def ns_per_call(self):
         """The speed in the first half second that begins after this call."""
         self.skip_output()
