@@ -6,6 +6,7 @@
 #include "analyzer/cost.h"
 #include "analyzer/family.h"
 #include "analyzer/wording.h"
+#include "base/clock.h"
 #include "base/hash.h"
 
 static const struct ds_counter unknown_counter = {.value = DS_UNKNOWN};
@@ -184,7 +185,7 @@ void ds_status_close_window(struct ds_jvm_status *status, const struct ds_diagno
     carry_over(&status->system_s);
 
     DS_SET_TEXT(status->verdict, diagnosis->verdict);
-    status->window_at = recording->started_at + recording->seconds;
+    status->window_at = ds_unix_seconds();
     status->traps_per_second = diagnosis->traps_per_second;
     status->deopt_share = diagnosis->deopt_share;
     count_findings(status, diagnosis, scanned);
