@@ -1,0 +1,73 @@
+"""Who may talk to the agent, and what it makes of other releases and of nonsense."""
+
+import contextlib
+import os
+import socket
+import struct
+import sys
+from pathlib import Path
+
+import pytest
+
+COUNT, MEMORY, HEAL = 1, 3, 4
+OK, BAD_REQUEST = 0, 2
+MOST_WATCHERS = 16
+
+
+@pytest.fixture
+def jvm(launch, deoptscope):
+    return launch("ExactCount", flags=[f"-agentpath:{deoptscope.agent}"], unprivileged=True)
+
+
+def socket_of(jvm):
+    return next(link for link in Path(f"/proc/{jvm.pid}/fd").iterdir()
+                if ".deoptscope-agent-" in os.readlink(link))
+
+
+def connect(jvm):
+    connection = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+    connection.connect(str(socket_of(jvm)))
+    return connection
+
+
+def request(kind, version=1):
+    return struct.pack("<II40x", version, kind)
+
+
+def ask(connection, message):
+    """The agent's version and status."""
+    connection.send(message)
+    return struct.unpack("<II4x", connection.recv(100))
+
+
+def test_later_releases_are_served_and_nonsense_is_not(jvm, deoptscope):
+    with connect(jvm) as connection:
+        assert ask(connection, request(COUNT, version=7) + b"more fields") == (1, OK)
+        for nonsense in (b"x", request(99), request(COUNT), request(HEAL), request(MEMORY, 0)):
+            assert ask(connection, nonsense) == (1, BAD_REQUEST)
+    assert deoptscope.attach(jvm.pid, "--source", "agent", seconds=0.1)["source"] == "agent"
+
+
+def test_one_watcher_too_many_is_told_so(jvm, deoptscope):
+    with contextlib.ExitStack() as connections:
+        for _ in range(MOST_WATCHERS):
+            assert ask(connections.enter_context(connect(jvm)), request(COUNT)) == (1, OK)
+        refused = deoptscope.run("attach", jvm.pid, "--source", "agent", status=1)
+    assert "as many watchers" in refused.stderr
+
+
+@pytest.mark.root
+def test_another_user_gets_nothing(jvm, deoptscope, spawn):
+    stranger = ["setpriv", "--reuid=4711", "--regid=4711", "--clear-groups"]
+    refused = deoptscope.run("attach", jvm.pid, "--source", "agent", wrapper=stranger, status=1)
+    assert "run deoptscope as that user" in refused.stderr
+
+    # The agent checks for itself too: this client gets past the permissions of /proc and the file.
+    capabilities = "+dac_override,+sys_ptrace"
+    client = spawn([*stranger, f"--inh-caps={capabilities}", f"--ambient-caps={capabilities}",
+                    sys.executable, "-c", f"""
+import socket
+connection = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+connection.connect({str(socket_of(jvm))!r})
+print(connection.recv(100))"""])
+    assert client.wait(0).stdout == "b''\n"

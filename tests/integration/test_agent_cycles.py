@@ -1,0 +1,76 @@
+"""Watchers that are killed at random moments leave nothing in the JVM.
+
+DEOPTSCOPE_CYCLES=200 makes this the full run; add -s to see its figures.
+"""
+
+import os
+import random
+import re
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import wait_until
+
+CYCLES = int(os.environ.get("DEOPTSCOPE_CYCLES", "15"))
+AGENT = ("--source", "agent")
+# Only the JVM's native memory may vary, and its compiler threads do not come and go.
+STEADY = ["-Xms32m", "-Xmx32m", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC",
+          "-XX:-UseDynamicNumberOfCompilerThreads"]
+# A leak of one table in each cycle would be 450 kB a cycle.
+MOST_GROWTH_KB = 4096
+
+
+def resources(pid):
+    proc = Path(f"/proc/{pid}")
+    links = []
+    for link in (proc / "fd").iterdir():
+        try:
+            links.append(os.readlink(link))
+        except FileNotFoundError:
+            pass
+    return {"threads": len(os.listdir(proc / "task")),
+            "descriptors": len([link for link in links if not link.endswith(".class")]),
+            "tables": (proc / "maps").read_text().count("deoptscope-counts")}
+
+
+def resident_kb(pid):
+    return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+
+
+@pytest.mark.parametrize("program, args", [("BranchLadder", [3600, 8]), ("ClassChurn", [3600])])
+def test_killed_watchers(launch, deoptscope, program, args):
+    jvm = launch(program, *args, flags=STEADY, unprivileged=True)
+
+    def kill_watcher_after(seconds):
+        watch = deoptscope.start("attach", jvm.pid, "-d", "1h", *AGENT, unprivileged=True)
+        time.sleep(seconds)
+        was_counting = "counting" in watch.stderr
+        assert watch.alive, watch
+        watch.kill()
+        return was_counting
+
+    # Ever later, so that the kills fall into each step of the first load.
+    to_counting = 0.005
+    while not kill_watcher_after(to_counting):
+        to_counting *= 1.3
+    deoptscope.attach(jvm.pid, *AGENT, unprivileged=True)
+    wait_until(lambda: resources(jvm.pid)["tables"] == 0, "the agent to go idle")
+    time.sleep(0.2)
+    before, before_kb = resources(jvm.pid), resident_kb(jvm.pid)
+
+    counting = sum(kill_watcher_after(random.uniform(0, 3 * to_counting)) for _ in range(CYCLES))
+
+    wait_until(lambda: all(count <= before[name] for name, count in resources(jvm.pid).items()),
+               f"a return to {before}")
+    growth_kb = resident_kb(jvm.pid) - before_kb
+    print(f"\n{program}: {CYCLES} cycles, {counting} killed while counting; {before} before, "
+          f"{resources(jvm.pid)} after; resident {before_kb} kB, then {growth_kb:+} kB")
+    assert growth_kb < MOST_GROWTH_KB
+    assert deoptscope.attach(jvm.pid, *AGENT, unprivileged=True)["traps"] > 0 or (
+        program == "ClassChurn")
+    jvm.skip_output()
+    jvm.expect("ns_per_call")
+    assert "Full thread dump" not in jvm.stdout
+    assert not Path(f"/tmp/.attach_pid{jvm.pid}").exists()

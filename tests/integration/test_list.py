@@ -1,0 +1,62 @@
+"""`list`, in a pid namespace that holds only the test's own JVMs."""
+
+import pwd
+
+import pytest
+
+from harness import as_user, wait_until
+from harness.containers import after_mount
+from harness.processes import Jvm
+
+pytestmark = pytest.mark.root
+
+
+@pytest.fixture
+def inside(spawn):
+    """The wrapper that runs a command in the namespace."""
+    init = spawn(["unshare", "--pid", "--fork", "--kill-child", "--mount-proc",
+                  "sh", "-c", "echo ready; exec sleep 600"])
+    init.expect("ready")
+    return ["nsenter", f"--pid=/proc/{init.pid}/ns/pid_for_children",
+            f"--mount=/proc/{init.pid}/ns/mnt"]
+
+
+def test_no_jvm(deoptscope, inside):
+    assert "no JVM" in deoptscope.run("list", wrapper=inside).stderr
+    assert deoptscope.run("list", "--format", "json", wrapper=inside).json()["jvms"] == []
+
+
+def test_each_jvm_and_what_it_allows(deoptscope, inside, spawn, java_command, workdir):
+    def listed(**how):
+        return deoptscope.run("list", "--format", "JSON", **{"wrapper": inside, **how}).json()
+
+    commands = [
+        [*as_user(True), *java_command("ExactCount", jdk=8)],
+        ["unshare", "--mount", *java_command("ExactCount", jdk=21,
+                                             flags=["-XX:+DisableAttachMechanism"])],
+    ]
+    jvms = []
+    for command in commands:
+        jvms.append(spawn([*inside, *command], kind=Jvm))
+        jvms[-1].expect("ready")
+
+    plain, closed = wait_until(lambda: listed()["jvms"], "a list")
+    assert (plain["uid"], closed["uid"]) == (pwd.getpwnam("nobody").pw_uid, 0)
+    assert plain["main_class"] == closed["main_class"] == "ExactCount"
+    assert plain["version"].startswith("1.8.") and closed["version"].startswith("21.")
+    assert plain["container"] is None and closed["container"]
+    assert (plain["sources"], closed["sources"]) == (["ebpf", "agent", "scan"], ["ebpf", "scan"])
+    assert "-XX:+DisableAttachMechanism" in closed["unavailable"]["agent"]
+
+    header, *rows = deoptscope.run("list", wrapper=inside).stdout.splitlines()
+    assert header.split()[:2] == ["PID", "UID"]
+    assert rows[0].split() == [str(plain["pid"]), str(plain["uid"]), plain["version"], "-",
+                               "ebpf,agent,scan", "ExactCount"]
+
+    (workdir / "barred").touch(mode=0)
+    barred = after_mount("--bind", workdir / "barred", f"/proc/{plain['pid']}/mem")
+    own, foreign = listed(wrapper=[*inside, *barred], unprivileged=True)["jvms"]
+    assert (own["sources"], own["version"]) == (["agent"], plain["version"])
+    assert (foreign["sources"], foreign["version"]) == ([], None)
+    assert "as root" in foreign["unavailable"]["agent"]
+    assert all(jvm.stdout == "ready\n" for jvm in jvms)

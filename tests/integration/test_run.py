@@ -1,0 +1,89 @@
+"""`run` watches a JVM's whole life, and stays out of its way."""
+
+import json
+import os
+import re
+import signal
+
+import pytest
+
+from harness import as_user, is_running, qualified
+
+JSON = ("--format", "json")
+
+
+def report_of(run):
+    return json.loads(run.stdout[run.stdout.index("{"):])
+
+
+@pytest.fixture
+def waiting_job(deoptscope, java_command):
+    """A run whose JVM waits for a line, and that JVM's pid."""
+    def start(*options, status=0, jdk=17, wrapper=(), **how):
+        command = java_command("BriefJob", str(status), jdk=jdk)
+        run = deoptscope.start("run", *options, "--", *wrapper, *command, **how)
+        pid = int(run.expect(r"counting traps in JVM (\d+)", stderr=True)[1])
+        run.expect("ready")
+        return run, pid
+
+    return start
+
+
+@pytest.mark.parametrize("jdk", [8, 17, 25])
+def test_counts_to_the_last_moment(waiting_job, deoptscope, jdk):
+    run, _ = waiting_job("-o", "job.json", *JSON, status=42, jdk=jdk, unprivileged=True)
+    run.send_line("hello")
+    report = report_of(run.wait(42))
+    assert "read hello" in run.stderr and "WARNING" not in run.stderr
+    assert [(qualified(site), site["traps"]) for site in report["sites"][:2]] == [
+        ("ExactCount.step", 20_000), ("ExactCount.step", 1000)]
+    assert deoptscope.run("report", "job.json", *JSON).json()["sites"] == report["sites"]
+
+
+def test_no_trap_is_missed_from_the_start(deoptscope, java, workdir):
+    """With -Xcomp, compiled code traps long before JVMTI says that the JVM is up."""
+    run = deoptscope.run("run", *JSON, "--", java(), "-Xcomp", "-XX:-TieredCompilation",
+                         "-XX:CompileCommand=quiet", "-XX:CompileCommand=compileonly,java.util.*::*",
+                         "-XX:+UnlockDiagnosticVMOptions", "-XX:+LogCompilation",
+                         "-XX:LogFile=log", "-version")
+    logged = len(re.findall("<uncommon_trap thread=", (workdir / "log").read_text()))
+    assert logged > 10
+    assert report_of(run)["traps"] == logged
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+def test_signal_ends_the_jvm_and_leaves_a_report(waiting_job, number):
+    run, pid = waiting_job(*JSON)
+    run.send_signal(signal.SIGQUIT)
+    run.expect("Full thread dump")
+    run.send_signal(number)
+    assert '"deoptscope-report"' in run.wait(128 + number).stdout
+    assert not is_running(pid)
+
+
+def test_killed_jvm_leaves_a_report(waiting_job):
+    run, pid = waiting_job(*JSON)
+    os.kill(pid, signal.SIGKILL)
+    assert report_of(run.wait(128 + signal.SIGKILL))["jvm"]["pid"] == pid
+
+
+def test_jvm_outlives_a_killed_watcher(waiting_job):
+    run, _ = waiting_job()
+    run.send_signal(signal.SIGKILL)
+    run.send_line("on my own")
+    assert "read on my own" in run.wait().stderr
+
+
+def test_wrapper_that_forks_and_changes_user(waiting_job):
+    run, _ = waiting_job("--fail-on", "warning", wrapper=["timeout", "300", *as_user(True)])
+    run.send_line()
+    assert "ExactCount.step" in run.wait(3).stdout
+
+
+def test_what_cannot_be_run(deoptscope, java):
+    assert "no command" in deoptscope.run("run", status=2).stderr
+    assert "not a java command" in deoptscope.run("run", "--", "./start.sh", status=2).stderr
+    assert "cannot run" in deoptscope.run("run", "--", "/no/such/java", status=127).stderr
+    assert "no report" in deoptscope.run("run", "--", java(), "-XX:+Nonsense", status=1).stderr
+    early = deoptscope.run("run", "-o", "/no/such/file", "--", java(), "-version", status=1)
+    assert "/no/such/file" in early.stderr and "Runtime Environment" not in early.stderr
