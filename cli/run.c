@@ -90,10 +90,9 @@ static int report(const struct ds_recording *recording, const struct run_options
 int ds_command_run(int argc, char **argv)
 {
     const struct argp parser = {
-        .options =
-            (const struct argp_option[]){
-                {"output", 'o', "RECORDING", 0, "Also save what was observed, for 'report'", 0},
-                {0}},
+        .options = (const struct argp_option[]){{"output", 'o', "RECORDING", 0,
+                                                 "Also save what was observed, for 'report'", 0},
+                                                {0}},
         .parser = parse_option,
         .children = (const struct argp_child[]){{.argp = &ds_output_argp}, {0}},
         .args_doc = "-- java [ARGUMENT...]",

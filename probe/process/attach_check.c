@@ -136,5 +136,8 @@ struct ds_error *ds_attach_check(const struct ds_process *process)
         return ds_attach_forbidden(process, "-XX:-EnableDynamicAgentLoading");
     DS_TRY(ds_attach_check_running(process));
     DS_CLEANUP(close) int socket_file = ds_attach_open_socket_file(process);
-    return socket_file >= 0 ? NULL : check_socket_can_appear(process);
+    struct ds_error *error = socket_file >= 0 ? NULL : check_socket_can_appear(process);
+    if (error && error->code == DS_ERROR_STARTING && perf.version)
+        error->code = DS_ERROR_UNSUPPORTED; // it is known to be up, so waiting would not help
+    return error;
 }

@@ -18,11 +18,14 @@
 #define LIBRARY_FD 931
 #define PID_DIGITS 10
 
-// The user namespace is first, since it grants the right to enter the others.
 static const char *const namespaces[] = {"ns/user", "ns/mnt", "ns/net", "ns/pid"};
 
 enum {
-    NAMESPACES = DS_ARRAY_LENGTH(namespaces),
+    USER_NAMESPACE,
+    MOUNT_NAMESPACE,
+    NETWORK_NAMESPACE,
+    PID_NAMESPACE,
+    NAMESPACES,
     ROOT = NAMESPACES,
     LIBRARY,
     DESCRIPTORS
@@ -32,6 +35,33 @@ struct job {
     const struct ds_process *process;
     int fds[DESCRIPTORS]; // -1 for a namespace that we share
 };
+
+static bool enter(const struct job *job, size_t namespace)
+{
+    return job->fds[namespace] < 0 || setns(job->fds[namespace], 0) == 0;
+}
+
+static bool enter_root(const struct job *job)
+{
+    struct stat ours, theirs;
+    return fchdir(job->fds[ROOT]) == 0 && stat("/", &ours) == 0 && stat(".", &theirs) == 0 &&
+           ((ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino) || chroot(".") == 0);
+}
+
+/** The user namespace gives its owner the right to enter the others, and takes it from root. */
+static bool enter_namespaces(const struct job *job, bool privileged)
+{
+    // A JVM of our own user that sees our processes, such as a service with a private /tmp.
+    if (!privileged && job->fds[USER_NAMESPACE] < 0 && job->fds[PID_NAMESPACE] < 0)
+        return true;
+    if (!privileged && !enter(job, USER_NAMESPACE))
+        return false;
+    for (size_t i = USER_NAMESPACE + 1; i < NAMESPACES; i++) {
+        if (!enter(job, i))
+            return false;
+    }
+    return enter_root(job) && (!privileged || enter(job, USER_NAMESPACE));
+}
 
 static bool become_target(const struct job *job)
 {
@@ -43,15 +73,7 @@ static bool become_target(const struct job *job)
          setresgid(gid, gid, gid) != 0 || setresuid(uid, uid, uid) != 0))
         return false;
     // Until it runs the library, it holds a copy of our memory.
-    if (getuid() != uid || prctl(PR_SET_DUMPABLE, 0) != 0)
-        return false;
-    for (size_t i = 0; i < NAMESPACES; i++) {
-        if (job->fds[i] >= 0 && setns(job->fds[i], 0) != 0)
-            return false;
-    }
-    struct stat ours, theirs;
-    if (fchdir(job->fds[ROOT]) != 0 || stat("/", &ours) != 0 || stat(".", &theirs) != 0 ||
-        ((ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino) && chroot(".") != 0))
+    if (getuid() != uid || prctl(PR_SET_DUMPABLE, 0) != 0 || !enter_namespaces(job, privileged))
         return false;
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};

@@ -23,7 +23,7 @@ def take_the_traps(jvm):
 def counts(report):
     assert (report["source"], report["lost"]) == ("agent", 0)
     return [site["traps"] for site in report["sites"]
-            if qualified(site) == "ExactCount.step" and site["action"] == "none"]
+            if qualified(site) == "ExactCount.step" and site["action"] == "none" and site["traps"]]
 
 
 def tables(jvm):

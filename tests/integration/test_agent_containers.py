@@ -1,5 +1,7 @@
 """From the host into a JVM's own namespaces, where deoptscope is not to be seen."""
 
+from pathlib import Path
+
 import pytest
 
 from harness import qualified
@@ -48,3 +50,14 @@ def test_read_only_tmp_is_explained(contained, deoptscope):
     assert "read-only" in deoptscope.run("attach", pid, "--source", "agent", status=1).stderr
     check_diagnosed(deoptscope, pid, "ebpf")
     assert "Full thread dump" not in jvm.stdout
+
+
+def test_rootless_container_admits_its_owner(contained, deoptscope):
+    _, pid = contained(user_namespace=True)
+    check_diagnosed(deoptscope, pid, "agent", unprivileged=True)
+
+
+def test_service_with_mounts_of_its_own_needs_no_file(launch, deoptscope):
+    jvm = launch("BriefJob", "0", wrapper=["unshare", "--mount"], unprivileged=True)
+    deoptscope.attach(jvm.pid, "--source", "agent", seconds=0.1, unprivileged=True)
+    assert "/memfd:libdeoptscope.so" in Path(f"/proc/{jvm.pid}/maps").read_text()

@@ -52,10 +52,13 @@ def test_killed_watchers(launch, deoptscope, program, args):
         return was_counting
 
     # Ever later, so that the kills fall into each step of the first load.
-    to_counting = 0.005
-    while not kill_watcher_after(to_counting):
-        to_counting *= 1.3
-    deoptscope.attach(jvm.pid, *AGENT, unprivileged=True)
+    delay = 0.005
+    while not kill_watcher_after(delay):
+        delay *= 1.3
+    started = time.monotonic()
+    watch = deoptscope.watch(jvm.pid, *AGENT, unprivileged=True)
+    to_counting = time.monotonic() - started
+    watch.finish()
     wait_until(lambda: resources(jvm.pid)["tables"] == 0, "the agent to go idle")
     time.sleep(0.2)
     before, before_kb = resources(jvm.pid), resident_kb(jvm.pid)
@@ -68,8 +71,7 @@ def test_killed_watchers(launch, deoptscope, program, args):
     print(f"\n{program}: {CYCLES} cycles, {counting} killed while counting; {before} before, "
           f"{resources(jvm.pid)} after; resident {before_kb} kB, then {growth_kb:+} kB")
     assert growth_kb < MOST_GROWTH_KB
-    assert deoptscope.attach(jvm.pid, *AGENT, unprivileged=True)["traps"] > 0 or (
-        program == "ClassChurn")
+    wait_until(lambda: deoptscope.attach(jvm.pid, *AGENT, seconds=0.5)["traps"], "traps")
     jvm.skip_output()
     jvm.expect("ns_per_call")
     assert "Full thread dump" not in jvm.stdout

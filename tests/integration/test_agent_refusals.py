@@ -20,7 +20,7 @@ def refusal(deoptscope, jvm):
 
 def check_unharmed(jvm):
     jvm.send_line()
-    jvm.expect("done")
+    jvm.wait(0)
     assert "Full thread dump" not in jvm.stdout
     assert not trigger(jvm).exists()
 
@@ -41,7 +41,7 @@ def state(jvm):
     (8, NO_ATTACH, False), (21, NO_ATTACH, True), (11, NO_LOADING, True), (25, NO_LOADING, False)])
 def test_forbidding_flag_is_named(launch, deoptscope, workdir, jdk, flag, hidden):
     (workdir / "options").write_text(f"{flag} -XX:-UsePerfData")
-    jvm = launch("ExactCount", jdk=jdk, flags=["@options" if hidden else flag])
+    jvm = launch("BriefJob", "0", jdk=jdk, flags=["@options" if hidden else flag])
     message = refusal(deoptscope, jvm)
     assert flag in message and "ebpf" in message and "scan" in message
     assert not attach_socket(jvm).exists()
@@ -49,13 +49,13 @@ def test_forbidding_flag_is_named(launch, deoptscope, workdir, jdk, flag, hidden
 
 
 def test_xrs_is_attached_to_without_a_signal(launch, deoptscope):
-    jvm = launch("ExactCount", flags=["-Xrs"])
+    jvm = launch("BriefJob", "0", flags=["-Xrs"])
     assert deoptscope.attach(jvm.pid, *AGENT, seconds=0.1)["source"] == "agent"
     check_unharmed(jvm)
 
 
 def test_xrs_that_lost_its_socket_is_not_killed(launch, deoptscope):
-    jvm = launch("ExactCount", flags=["-Xrs"])
+    jvm = launch("BriefJob", "0", flags=["-Xrs"])
     attach_socket(jvm).unlink()
     assert "does not catch SIGQUIT" in refusal(deoptscope, jvm)
     check_unharmed(jvm)
@@ -63,7 +63,7 @@ def test_xrs_that_lost_its_socket_is_not_killed(launch, deoptscope):
 
 def test_jvm_still_starting_is_not_killed(launch, deoptscope, workdir):
     flags = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+PauseAtStartup"]
-    jvm = launch("ExactCount", flags=flags, wait=False)
+    jvm = launch("BriefJob", "0", flags=flags, wait=False)
     pause = workdir / f"vm.paused.{jvm.pid}"
     wait_until(pause.exists, "the JVM to pause")
     assert "starting" in refusal(deoptscope, jvm)
@@ -73,7 +73,7 @@ def test_jvm_still_starting_is_not_killed(launch, deoptscope, workdir):
 
 
 def test_stopped_jvm(launch, deoptscope):
-    jvm = launch("ExactCount")
+    jvm = launch("BriefJob", "0")
     jvm.send_signal(signal.SIGSTOP)
     wait_until(lambda: state(jvm) == "T", "the JVM to stop")
     assert "is stopped" in refusal(deoptscope, jvm)
@@ -99,7 +99,7 @@ def hung(jvm, thread_name):
 def test_hung_jvm_times_out_at_every_step(launch, deoptscope):
     steps = {"Signal Dispatch": [], "Attach Listener": ["-XX:+StartAttachListener"],
              "deoptscope": [f"-agentpath:{deoptscope.agent}"]}
-    jvms = {thread: launch("ExactCount", flags=flags) for thread, flags in steps.items()}
+    jvms = {thread: launch("BriefJob", "0", flags=flags) for thread, flags in steps.items()}
     with contextlib.ExitStack() as held:
         for thread, jvm in jvms.items():
             held.enter_context(hung(jvm, thread))
@@ -111,7 +111,7 @@ def test_hung_jvm_times_out_at_every_step(launch, deoptscope):
 
 
 def test_watcher_killed_while_it_waits_leaves_no_file(launch, deoptscope):
-    jvm = launch("ExactCount")
+    jvm = launch("BriefJob", "0")
     with hung(jvm, "Signal Dispatch"):
         watch = deoptscope.start("attach", jvm.pid, *AGENT)
         wait_until(trigger(jvm).exists, "the trigger file")
@@ -121,7 +121,7 @@ def test_watcher_killed_while_it_waits_leaves_no_file(launch, deoptscope):
 
 @pytest.mark.root
 def test_links_in_its_tmp_are_not_followed(launch, deoptscope, stage):
-    jvm = launch("ExactCount", unprivileged=True)
+    jvm = launch("BriefJob", "0", unprivileged=True)
     elsewhere = stage.new_folder(0o700)
     try:
         attach_socket(jvm).symlink_to(elsewhere / "socket")

@@ -87,3 +87,10 @@ def test_what_cannot_be_run(deoptscope, java):
     assert "no report" in deoptscope.run("run", "--", java(), "-XX:+Nonsense", status=1).stderr
     early = deoptscope.run("run", "-o", "/no/such/file", "--", java(), "-version", status=1)
     assert "/no/such/file" in early.stderr and "Runtime Environment" not in early.stderr
+
+
+def test_beside_another_copy_of_the_agent(deoptscope, java_command):
+    command = java_command("BriefJob", "0", flags=[f"-agentpath:{deoptscope.agent}"])
+    run = deoptscope.start("run", *JSON, "--", *command)
+    run.send_line()
+    assert report_of(run.wait(0))["sites"][0]["traps"] == 20_000

@@ -36,7 +36,8 @@ exec "$@"
 
 def start_contained(spawn, stage, java, classes, program, tmp="noexec", user_namespace=False):
     """Start `program` as pid 1 and another user. Returns it and the JVM's pid on the host."""
-    inner = ["unshare", "--user", "--map-root-user", "--mount", "--pid", "--fork", "--mount-proc"]
+    inner = ["unshare", "--user", "--map-root-user", "--mount", "--pid", "--net", "--fork",
+             "--mount-proc"]
     jvm = spawn(["unshare", "--mount", "--pid", "--net", "--ipc", "--fork", "--kill-child",
                  "sh", "-c", _BUILD_ROOT, "sh", stage.new_folder(), java.parents[1], classes, tmp,
                  *as_user(True), *(inner if user_namespace else []),
