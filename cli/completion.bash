@@ -14,9 +14,10 @@ _deoptscope_offer_files() {
 # Fails if the option takes no value.
 _deoptscope_offer_values() {
     case $1:$2 in
-    diff:--format) _deoptscope_offer text json ;;
+    diff:--format | list:--format) _deoptscope_offer text json ;;
     *:--format) _deoptscope_offer text json html folded ;;
     *:--fail-on) _deoptscope_offer info warning critical ;;
+    top:--source) _deoptscope_offer auto ebpf agent ;;
     *:--source) _deoptscope_offer auto ebpf agent scan ;;
     *:-o | *:--output | *:--java) _deoptscope_offer_files ;;
     *:-d | *:--duration | *:--listen | *:--window | *:--raise-cutoffs) ;;
@@ -26,13 +27,13 @@ _deoptscope_offer_values() {
 
 _deoptscope() {
     local -A options=(
-        [list]=""
+        [list]="--format"
         [attach]="--duration --fail-on --format --output --source"
-        [run]="--output"
+        [run]="--fail-on --format --output"
         [report]="--fail-on --format"
-        [heal]="--dry-run --raise-cutoffs"
+        [heal]="--dry-run --duration --raise-cutoffs"
         [diff]="--format"
-        [top]="--source"
+        [top]="--output --source --window"
         [serve]="--listen --source --window"
         [bench]="--java"
     )

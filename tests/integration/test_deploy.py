@@ -1,0 +1,104 @@
+"""The files in deploy/, under a real Prometheus and with the privileges that they grant."""
+
+import json
+import re
+import urllib.parse
+
+import pytest
+import yaml
+
+from harness import CHECKOUT, as_user, wait_until
+from served import NO_PERF_DATA, Served, fetch, prometheus_program, promtool
+
+DEPLOY = CHECKOUT / "deploy"
+
+
+class Prometheus:
+    """Scrapes each second, and has the shipped rules with their waits in seconds, not minutes."""
+
+    def __init__(self, spawn, workdir, target):
+        rules = re.sub(r"(for: \d+)m", r"\1s", (DEPLOY / "alerts.yaml").read_text())
+        (workdir / "alerts.yaml").write_text(rules)
+        (workdir / "prometheus.yaml").write_text(yaml.safe_dump({
+            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+            "rule_files": ["alerts.yaml"],
+            "scrape_configs": [{"job_name": "jvms", "static_configs": [{"targets": [target]}]}],
+        }))
+        server = spawn([prometheus_program("prometheus"), "--config.file=prometheus.yaml",
+                        "--storage.tsdb.path=data", "--web.listen-address=127.0.0.1:0"])
+        self._address = server.expect(r'.*"Listening on" address=(\S+)', stderr=True)[1]
+        wait_until(lambda: fetch(f"http://{self._address}/-/ready")[0] == 200, "Prometheus")
+
+    def _ask(self, path):
+        status, body = fetch(f"http://{self._address}/api/v1/{path}")
+        assert status == 200, body
+        return json.loads(body)["data"]
+
+    def query(self, expression):
+        return self._ask(f"query?query={urllib.parse.quote(expression)}")["result"]
+
+    def storms(self):
+        return [alert for alert in self._ask("alerts")["alerts"]
+                if alert["labels"]["alertname"] == "DeoptimizationStorm"
+                and alert["state"] == "firing"]
+
+
+def dashboard_queries():
+    panels = json.loads((DEPLOY / "dashboard.json").read_text())["panels"]
+    return [target["expr"].replace("$instance", ".*").replace("$__rate_interval", "1m")
+            for panel in panels for target in panel["targets"]]
+
+
+def test_alert_rules_pass_their_unit_tests():
+    promtool("check", "rules", DEPLOY / "alerts.yaml")
+    promtool("test", "rules", DEPLOY / "alerts_test.yaml")
+
+
+@pytest.mark.root
+def test_alert_fires_for_the_storm_alone_and_clears_after_heal(launch, deoptscope, spawn, workdir):
+    served = Served(deoptscope)
+    prometheus = Prometheus(spawn, workdir, served.address)
+    for program in ("BranchLadder", "WarmUp", "ExactCount"):
+        launch(program, flags=[NO_PERF_DATA], wrapper=served.enter)
+    pid = served.await_labels("jvm_info", main_class="BranchLadder")["pid"]
+
+    [alert] = wait_until(prometheus.storms, "the alert")
+    assert alert["labels"]["pid"] == pid
+    assert alert["annotations"]["summary"].endswith("loop in BranchLadder.step")
+    wait_until(lambda: len(prometheus.query("deoptscope_armed_traps")) == 3, "all three JVMs")
+    for query in dashboard_queries():
+        wait_until(lambda: prometheus.query(query), f"data for {query}")
+
+    deoptscope.run("heal", pid, wrapper=served.enter)
+    wait_until(lambda: not prometheus.storms(), "the alert to clear")
+    assert len(prometheus.query("deoptscope_jvm_counted == 1")) == 3
+    fired = prometheus.query('count_over_time(ALERTS{alertstate="firing"}[1h])')
+    assert [series["metric"]["pid"] for series in fired] == [pid]
+
+
+def unit_privileges():
+    line = re.search(r"^AmbientCapabilities=(.*)", (DEPLOY / "deoptscope.service").read_text(),
+                     re.MULTILINE)[1]
+    granted = ",".join(["-all", *line.replace("CAP_", "+").lower().split()])
+    return [*as_user(True), "--no-new-privs", f"--bounding-set={granted}", f"--inh-caps={granted}",
+            f"--ambient-caps={granted}"]
+
+
+def daemonset_privileges():
+    _, daemonset = yaml.safe_load_all((DEPLOY / "daemonset.yaml").read_text())
+    [container] = daemonset["spec"]["template"]["spec"]["containers"]
+    added = container["securityContext"]["capabilities"]["add"]
+    granted = ",".join(["-all", *(f"+{name.lower()}" for name in added)])
+    return ["setpriv", "--no-new-privs", f"--bounding-set={granted}", "--inh-caps=-all"]
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("privileges", [unit_privileges, daemonset_privileges])
+def test_granted_capabilities_suffice_for_another_users_container(launch, deoptscope, privileges):
+    served = Served(deoptscope, wrapper=privileges())
+    container = ["unshare", "--pid", "--kill-child", "--mount-proc", "setpriv", "--reuid=54321",
+                 "--regid=54321", "--clear-groups"]
+    launch("BranchLadder", flags=[NO_PERF_DATA], wrapper=[*served.enter, *container])
+    assert served.await_labels("worst_finding_info")["method"] == "BranchLadder.step"
+    assert served.await_labels("jvm_info")["source"] == "ebpf"
+    wait_until(lambda: served.total("deopt_cpu_ratio") > 0, "CPU samples")
