@@ -16,3 +16,5 @@ libcore_a_SOURCES += \
 	probe/hotspot/trap_request.c probe/hotspot/trap_request.h \
 	probe/hotspot/trap_sites.c probe/hotspot/trap_sites.h \
 	probe/hotspot/vmstructs.c probe/hotspot/vmstructs.h
+
+unit_tests += tests/unit/debug_records_test tests/unit/trap_decoder_test

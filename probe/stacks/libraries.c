@@ -80,6 +80,16 @@ static bool same_file(const struct ds_mapping *a, const struct ds_mapping *b)
     return a->inode && a->inode == b->inode && strcmp(a->path, b->path) == 0;
 }
 
+/** The mapping that continues @p first's library at @p next, if need be past its zeroed data. */
+static const struct ds_mapping *continuation(const struct ds_mapping *first,
+                                             const struct ds_mapping *next,
+                                             const struct ds_mapping *end)
+{
+    if (next + 1 < end && !next->inode && !next->executable && next[1].file_offset)
+        next++;
+    return next < end && same_file(first, next) ? next : NULL;
+}
+
 bool ds_libraries_refresh(struct ds_libraries *libraries)
 {
     double now = ds_monotonic_seconds();
@@ -98,9 +108,11 @@ bool ds_libraries_refresh(struct ds_libraries *libraries)
     const struct ds_mapping *end = mappings.items + mappings.count;
     for (const struct ds_mapping *first = mappings.items, *next; first < end; first = next) {
         const struct ds_mapping *code = first->executable ? first : NULL;
-        for (next = first + 1; next < end && same_file(first, next); next++)
-            if (!code && next->executable)
-                code = next;
+        next = first + 1;
+        for (const struct ds_mapping *part; (part = continuation(first, next, end));
+             next = part + 1)
+            if (!code && part->executable)
+                code = part;
         if (code)
             *DS_PUSH(&fresh.arena, fresh.all) = adopt(libraries, code, first->start, next - 1);
     }

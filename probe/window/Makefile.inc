@@ -9,3 +9,5 @@ libcore_a_SOURCES += \
 	probe/window/timeline.c probe/window/timeline.h \
 	probe/window/traps.c probe/window/traps.h \
 	probe/window/window.c probe/window/window.h
+
+unit_tests += tests/unit/timeline_test
