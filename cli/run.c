@@ -50,7 +50,7 @@ static struct ds_watch *start_watch(pid_t pid)
         ds_fail(error);
         return NULL;
     }
-    ds_say("counting traps in JVM %d through the agent, until it exits", pid);
+    ds_say("counting traps in process %d until it exits, with source agent", pid);
     return watch;
 }
 

@@ -22,7 +22,7 @@ def waiting_job(deoptscope, java_command):
     def start(*options, status=0, jdk=17, wrapper=(), **how):
         command = java_command("BriefJob", str(status), jdk=jdk)
         run = deoptscope.start("run", *options, "--", *wrapper, *command, **how)
-        pid = int(run.expect(r"counting traps in JVM (\d+)", stderr=True)[1])
+        pid = int(run.expect(r"counting traps in process (\d+)", stderr=True)[1])
         run.expect("ready")
         return run, pid
 
@@ -43,7 +43,8 @@ def test_counts_to_the_last_moment(waiting_job, deoptscope, jdk):
 def test_no_trap_is_missed_from_the_start(deoptscope, java, workdir):
     """With -Xcomp, compiled code traps long before JVMTI says that the JVM is up."""
     run = deoptscope.run("run", *JSON, "--", java(), "-Xcomp", "-XX:-TieredCompilation",
-                         "-XX:CompileCommand=quiet", "-XX:CompileCommand=compileonly,java.util.*::*",
+                         "-XX:CompileCommand=quiet",
+                         "-XX:CompileCommand=compileonly,java.util.*::*",
                          "-XX:+UnlockDiagnosticVMOptions", "-XX:+LogCompilation",
                          "-XX:LogFile=log", "-version")
     logged = len(re.findall("<uncommon_trap thread=", (workdir / "log").read_text()))
