@@ -196,7 +196,9 @@ static void scan_code(struct ds_watch *watch, struct ds_scan *ret)
     struct ds_blob blob;
     if (!window->trap_entry && ds_find_stub(window->jvm, DS_BLOB_UNCOMMON_TRAP, &blob))
         window->trap_entry = blob.code.start;
-    ds_scan_code(window, ret);
+    ds_scan_code(
+        window, watch->chosen.counts ? DS_MOST_SILENT_SITES_IN_WATCH : DS_MOST_SILENT_SITES_IN_SCAN,
+        ret);
 }
 
 struct ds_recording *ds_watch_snapshot(struct ds_watch *watch, enum ds_snapshot_depth depth)

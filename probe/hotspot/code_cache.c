@@ -169,12 +169,19 @@ static bool read_block(const struct ds_jvm *jvm, const struct ds_code_heap *heap
     return true;
 }
 
+static const struct ds_code_heap *heap_at(const struct ds_jvm *jvm, uint64_t address)
+{
+    for (size_t i = 0; i < jvm->heap_count; i++) {
+        if (address >= jvm->heaps[i].low && address < jvm->heaps[i].end)
+            return &jvm->heaps[i];
+    }
+    return NULL;
+}
+
 bool ds_blob_at(const struct ds_jvm *jvm, uint64_t address, struct ds_blob *ret)
 {
-    const struct ds_code_heap *heap = jvm->heaps, *end = jvm->heaps + jvm->heap_count;
-    while (heap < end && (address < heap->low || address >= heap->end))
-        heap++;
-    uint64_t high = heap < end ? committed_end(jvm, heap) : 0;
+    const struct ds_code_heap *heap = heap_at(jvm, address);
+    uint64_t high = heap ? committed_end(jvm, heap) : 0;
     if (address >= high)
         return false;
     // Each byte of the map says how many segments to step back towards the block's start.

@@ -28,8 +28,10 @@ struct ds_bytes ds_read_bytes(const struct ds_jvm *jvm, struct ds_arena *arena, 
 uint64_t ds_field_in(struct ds_bytes bytes, uint64_t base, struct ds_vm_field field)
 {
     uint64_t value = 0, offset = base + field.offset;
-    if (offset < bytes.size && field.width <= bytes.size - offset)
-        memcpy(&value, bytes.data + offset, field.width);
+    if (offset >= bytes.size || field.width > bytes.size - offset)
+        return 0;
+    for (size_t i = field.width; i--;)
+        value = value << 8 | bytes.data[offset + i];
     return value;
 }
 

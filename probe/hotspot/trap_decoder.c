@@ -3,25 +3,40 @@
 #include <Zydis/Zydis.h>
 
 #define CALL_OPCODE 0xe8
+#define STORE_OPCODE 0x89
+#define REGISTER_MODE 3
 #define FURTHEST_LOAD 65536
 
 struct instruction {
     ZydisDecodedInstruction decoded;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    size_t operand_count;
 };
+
+// Spills make up most of the code before a trap, and write no register.
+static bool is_store(const ZydisDecodedInstruction *decoded)
+{
+    return decoded->mnemonic == ZYDIS_MNEMONIC_MOV && decoded->opcode == STORE_OPCODE &&
+           decoded->raw.modrm.mod != REGISTER_MODE;
+}
 
 static bool decode(const struct ds_code *code, size_t offset, size_t end, struct instruction *ret)
 {
     ZydisDecoder decoder;
+    ZydisDecoderContext context;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    return offset < end && end <= code->bytes.size &&
-           ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code->bytes.data + offset, end - offset,
-                                               &ret->decoded, ret->operands));
+    if (offset >= end || end > code->bytes.size ||
+        !ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, &context, code->bytes.data + offset,
+                                                    end - offset, &ret->decoded)))
+        return false;
+    ret->operand_count = is_store(&ret->decoded) ? 0 : ret->decoded.operand_count;
+    return ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&decoder, &context, &ret->decoded, ret->operands,
+                                                   (uint8_t)ret->operand_count));
 }
 
 static bool writes(const struct instruction *instruction, ZydisRegister wanted)
 {
-    for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
+    for (size_t i = 0; i < instruction->operand_count; i++) {
         const ZydisDecodedOperand *operand = &instruction->operands[i];
         if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
             (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) &&
@@ -34,7 +49,7 @@ static bool writes(const struct instruction *instruction, ZydisRegister wanted)
 
 static bool loads_constant(const struct instruction *instruction)
 {
-    return instruction->decoded.mnemonic == ZYDIS_MNEMONIC_MOV &&
+    return instruction->decoded.mnemonic == ZYDIS_MNEMONIC_MOV && instruction->operand_count == 2 &&
            instruction->operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
            instruction->operands[0].size >= 32 &&
            instruction->operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;

@@ -58,7 +58,7 @@ static void read_fields(struct reader *reader)
     }
 }
 
-// Sizes are 64 bits wide, but all fit the low half.
+// Sizes and long constants are 64 bits wide, but those that we use fit the low half.
 static void read_numbers(struct reader *reader, enum ds_vm_entry_kind kind, const char *table,
                          const char *stride_name, const char *name_offset, const char *value_offset)
 {
@@ -93,6 +93,9 @@ struct ds_error *ds_vm_tables_read(struct ds_memory *memory, struct ds_library_p
     read_numbers(&reader, DS_VM_CONSTANT, "gHotSpotVMIntConstants",
                  "gHotSpotVMIntConstantEntryArrayStride", "gHotSpotVMIntConstantEntryNameOffset",
                  "gHotSpotVMIntConstantEntryValueOffset");
+    read_numbers(&reader, DS_VM_CONSTANT, "gHotSpotVMLongConstants",
+                 "gHotSpotVMLongConstantEntryArrayStride", "gHotSpotVMLongConstantEntryNameOffset",
+                 "gHotSpotVMLongConstantEntryValueOffset");
     if (reader.lacks_export)
         return ds_error_create(DS_ERROR_UNSUPPORTED,
                                "its JVM is not HotSpot (libjvm.so has no gHotSpotVMStructs); "

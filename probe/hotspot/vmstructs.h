@@ -6,7 +6,7 @@
 enum ds_vm_entry_kind {
     DS_VM_FIELD,    // Type::field; the value is an offset or, if it is static, an address
     DS_VM_TYPE,     // the value is its size
-    DS_VM_CONSTANT, // an int
+    DS_VM_CONSTANT, // its low 32 bits
 };
 
 struct ds_vm_entry {

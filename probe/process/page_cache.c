@@ -1,7 +1,7 @@
 #include "probe/process/page_cache.h"
 
-#define LINE_BYTES 512 // divides a page, so that a line is mapped wholly or not at all
-#define LINES 2048
+#define LINE_BYTES 1024 // divides a page, so that a line is mapped wholly or not at all
+#define LINES 4096
 
 struct page_cache {
     struct ds_memory memory;

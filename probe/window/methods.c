@@ -4,7 +4,7 @@
 
 // Warming up compiles a method by C1 and then by C2. So many of those would only fill the file.
 #define ORDINARY_COMPILES 2
-#define MOST_ORDINARY_METHODS 1000
+#define MOST_ORDINARY_METHODS 300
 
 /** Update what changes. False if the address has passed to another method. */
 static bool refresh(const struct ds_jvm *jvm, struct ds_seen_method *method,

@@ -3,8 +3,8 @@
 #include "probe/stacks/sampler.h"
 
 // Past these, a sample still counts, but without its native frames or its method.
-#define MOST_NATIVE_STACKS 1500
-#define MOST_METHOD_STACKS 1500
+#define MOST_NATIVE_STACKS 1000
+#define MOST_METHOD_STACKS 300
 
 #define INTERPRETED_METHOD_SLOT 3 // words below the frame pointer
 

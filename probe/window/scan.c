@@ -12,7 +12,7 @@
 struct candidate {
     struct ds_blob nmethod;
     int64_t summed_decompiles;
-    bool holds_silent_traps;
+    ds_trap_sites silent_sites; // with action none
 };
 
 struct scanner {
@@ -20,36 +20,31 @@ struct scanner {
     struct ds_scan *scan;
     int64_t notable_decompiles;
     DS_VECTOR(struct candidate) candidates;
+    size_t most_sites, most_sites_each;
 };
-
-static ds_trap_sites sites_of(const struct ds_window *window, const struct ds_examined *examined,
-                              struct ds_arena *arena)
-{
-    struct ds_code code = ds_read_code(window->jvm, &examined->nmethod, arena);
-    return ds_find_trap_sites(&code, &examined->records, window->trap_entry, arena);
-}
-
-static bool never_recompiles(const struct ds_trap_site *site)
-{
-    return site->decoded && ds_request_action(site->load.request) == DS_ACTION_NONE;
-}
 
 static void survey_c2(struct scanner *scanner, const struct ds_blob *nmethod)
 {
+    const struct ds_window *window = scanner->window;
+    struct ds_scan *scan = scanner->scan;
     DS_CLEANUP(ds_arena_clear) struct ds_arena scratch = {0};
     struct ds_examined examined;
-    scanner->scan->live_c2_nmethods++;
-    if (!ds_examine(scanner->window->jvm, nmethod, &scratch, &examined))
+    scan->live_c2_nmethods++;
+    struct ds_code code = ds_read_code(window->jvm, nmethod, &scratch);
+    if (!ds_examine(window->jvm, nmethod, &scratch, &examined))
         return;
-    struct candidate candidate = {*nmethod, examined.summed_decompiles, false};
-    ds_trap_sites sites = sites_of(scanner->window, &examined, &scratch);
+    struct candidate candidate = {.nmethod = *nmethod,
+                                  .summed_decompiles = examined.summed_decompiles};
+    ds_trap_sites sites =
+        ds_find_trap_sites(&code, &examined.records, window->trap_entry, &scratch);
     DS_FOREACH (site, sites) {
-        scanner->scan->trap_sites++;
-        scanner->scan->undecoded_trap_sites += !site->decoded;
-        candidate.holds_silent_traps |= never_recompiles(site);
+        scan->trap_sites++;
+        scan->undecoded_trap_sites += !site->decoded;
+        if (site->decoded && ds_request_action(site->load.request) == DS_ACTION_NONE)
+            *DS_PUSH(&scan->arena, candidate.silent_sites) = *site;
     }
-    if (candidate.holds_silent_traps || candidate.summed_decompiles > 0)
-        *DS_PUSH(&scanner->scan->arena, scanner->candidates) = candidate;
+    if (candidate.silent_sites.count || candidate.summed_decompiles > 0)
+        *DS_PUSH(&scan->arena, scanner->candidates) = candidate;
 }
 
 // A method that is barred from C2, or waits for it, runs as C1 code.
@@ -84,40 +79,44 @@ static bool survey(void *context, const struct ds_blob *blob)
     return true;
 }
 
-static void keep_silent_sites(struct ds_window *window, const struct ds_examined *examined,
-                              struct ds_arena *scratch)
+/** The most sites that each compilation may list, so that a few large ones crowd out no other. */
+static size_t fair_share(const struct scanner *scanner)
 {
-    ds_trap_sites sites = sites_of(window, examined, scratch);
-    DS_FOREACH (site, sites) {
-        const struct ds_site_key key = {examined->nmethod.code.start + site->record.pc_offset,
-                                        site->load.request};
-        const struct ds_seen_site *known = ds_window_find_site(window, key);
-        if (!never_recompiles(site) ||
-            (known && known->compilation &&
-             known->compilation->compile_id == examined->nmethod.compile_id))
-            continue;
-        if (window->silent_sites >= DS_MOST_SILENT_SITES) {
-            window->shortfalls |= DS_SHORT_OF_SILENT_SITES;
-            return;
-        }
-        window->silent_sites++;
-        ds_window_add_site(window, key, examined);
+    size_t fits = 1;
+    for (size_t too_many = scanner->most_sites + 1; fits + 1 < too_many;) {
+        size_t each = (fits + too_many) / 2, total = 0;
+        DS_FOREACH (candidate, scanner->candidates)
+            total += candidate->silent_sites.count < each ? candidate->silent_sites.count : each;
+        *(total <= scanner->most_sites ? &fits : &too_many) = each;
     }
+    return fits;
 }
 
-static void keep(struct ds_window *window, const struct candidate *candidate, bool for_its_budget)
+static void keep(struct scanner *scanner, const struct candidate *candidate, bool for_its_budget)
 {
+    struct ds_window *window = scanner->window;
+    const struct ds_blob *nmethod = &candidate->nmethod;
     DS_CLEANUP(ds_arena_clear) struct ds_arena scratch = {0};
     struct ds_examined examined;
-    bool for_its_traps =
-        candidate->holds_silent_traps && !(window->shortfalls & DS_SHORT_OF_SILENT_SITES);
-    if (!(for_its_budget || for_its_traps) ||
-        !ds_examine(window->jvm, &candidate->nmethod, &scratch, &examined))
-        return;
-    if (for_its_budget)
+    bool has_room = window->silent_sites < scanner->most_sites;
+    bool is_examined = (for_its_budget || (has_room && candidate->silent_sites.count)) &&
+                       ds_examine(window->jvm, nmethod, &scratch, &examined);
+    if (is_examined && for_its_budget)
         ds_window_compilation(window, &examined);
-    if (for_its_traps)
-        keep_silent_sites(window, &examined, &scratch);
+    DS_FOREACH (site, candidate->silent_sites) {
+        const struct ds_site_key key = {nmethod->code.start + site->record.pc_offset,
+                                        site->load.request};
+        const struct ds_seen_site *known = ds_window_find_site(window, key);
+        if (known && known->compilation && known->compilation->compile_id == nmethod->compile_id)
+            continue;
+        if (window->silent_sites >= scanner->most_sites ||
+            (size_t)(site - candidate->silent_sites.items) >= scanner->most_sites_each) {
+            scanner->scan->unlisted_sites++;
+        } else if (is_examined) {
+            window->silent_sites++;
+            ds_window_add_site(window, key, &examined);
+        }
+    }
 }
 
 static int compare_candidates(const void *left, const void *right)
@@ -128,10 +127,11 @@ static int compare_candidates(const void *left, const void *right)
                : DS_COMPARE(b->nmethod.compile_id, a->nmethod.compile_id);
 }
 
-void ds_scan_code(struct ds_window *window, struct ds_scan *ret)
+void ds_scan_code(struct ds_window *window, size_t most_sites, struct ds_scan *ret)
 {
     *ret = (struct ds_scan){0};
-    struct scanner scanner = {.window = window, .scan = ret, .notable_decompiles = INT64_MAX};
+    struct scanner scanner = {
+        .window = window, .scan = ret, .most_sites = most_sites, .notable_decompiles = INT64_MAX};
     int64_t cutoff;
     if (ds_read_flag(window->jvm, "PerMethodRecompilationCutoff", &cutoff) && cutoff >= 0) {
         int64_t limit = cutoff / 2 + 1;
@@ -141,10 +141,12 @@ void ds_scan_code(struct ds_window *window, struct ds_scan *ret)
 
     // Worst first, so that whatever finds no room matters least.
     DS_SORT(scanner.candidates, compare_candidates);
+    scanner.most_sites_each = fair_share(&scanner);
     for (size_t rank = 0; rank < scanner.candidates.count; rank++) {
         const struct candidate *candidate = &scanner.candidates.items[rank];
         int64_t least = rank < FEWEST_BUDGETS_KEPT ? 1 : scanner.notable_decompiles;
-        keep(window, candidate, rank < MOST_BUDGETS_KEPT && candidate->summed_decompiles >= least);
+        keep(&scanner, candidate,
+             rank < MOST_BUDGETS_KEPT && candidate->summed_decompiles >= least);
     }
 }
 
@@ -155,6 +157,11 @@ void ds_scan_record(const struct ds_scan *scan, const struct ds_window *window,
     struct ds_code_cache_facts *facts = &recording->code_cache;
     DS_FOREACH (method, scan->notable_methods)
         ds_method_ref(*method, recording);
+    if (scan->unlisted_sites)
+        ds_add_note(recording,
+                    "%zu more traps with action none, in code that holds many, are not listed%s.",
+                    scan->unlisted_sites,
+                    recording->lost == DS_UNKNOWN ? "" : "; --source scan lists more");
     if (!scan->complete)
         return;
     facts->nmethods = scan->nmethods;

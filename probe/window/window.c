@@ -50,10 +50,6 @@ void ds_window_note_shortfalls(const struct ds_window *window, struct ds_recordi
     if (window->shortfalls & DS_SHORT_OF_SITES)
         ds_add_note(recording, "More than %d sites trapped. The traps of the others count as lost.",
                     DS_MOST_SITES);
-    if (window->shortfalls & DS_SHORT_OF_SILENT_SITES)
-        ds_add_note(recording,
-                    "Only %d of the traps with action none that did not fire are listed.",
-                    DS_MOST_SILENT_SITES);
     if (window->shortfalls & DS_SHORT_OF_METHODS)
         ds_add_note(recording, "Some methods are left out: a watch keeps %d, and %d MB of names.",
                     DS_MOST_METHODS, DS_MOST_TEXT_BYTES >> 20);

@@ -6,15 +6,13 @@
 
 // What a window keeps. Past these, traps are counted as lost, and the rest gets a note.
 #define DS_MOST_SITES 20000
-#define DS_MOST_SILENT_SITES 5000
 #define DS_MOST_METHODS 50000
 #define DS_MOST_THREADS_PER_SITE 100
 #define DS_MOST_TEXT_BYTES (32 << 20)
 
 enum ds_shortfall {
     DS_SHORT_OF_SITES = 1 << 0,
-    DS_SHORT_OF_SILENT_SITES = 1 << 1,
-    DS_SHORT_OF_METHODS = 1 << 2,
+    DS_SHORT_OF_METHODS = 1 << 1,
 };
 
 struct ds_window {
