@@ -11,8 +11,6 @@ from harness.javap import disassemble
 
 pytestmark = pytest.mark.root
 
-MARKERS = {("Workout", name, "()V") for name in ("begin", "end")}
-
 
 def frames(site):
     return [site, *site["inlined_in"]]
@@ -23,10 +21,10 @@ def fired(report):
 
 
 def total(counts):
-    """Sum (key, count) pairs, leaving out the markers."""
+    """Sum (key, count) pairs."""
     sums = Counter()
     for key, count in counts:
-        sums[key] += 0 if key in MARKERS else count
+        sums[key] += count
     return dict(+sums)
 
 
@@ -41,9 +39,12 @@ def check_traps(report, log):
 
 def check_recompilations(report, log):
     def ours(key):
-        return total((method_key(method), method[key]) for method in report["methods"])
+        return total((method_key(method), method[key]) for method in report["methods"]
+                     if method_key(method) not in log.markers)
 
-    assert ours("compiles") == total(log.compiles().items())
+    # Attaching runs a little Java, so the watch may also see the last compilations before `begin`.
+    seen = max(sum(ours("compiles").values()), len(log.compiles()))
+    assert ours("compiles") == dict(Counter(log.compiles(from_start=True)[-seen:]))
     assert ours("invalidations") == total((root, 1) for root, _ in log.invalidations())
     causes = total(((method_key(method), (method_key(cause), cause["bci"])), cause["invalidations"])
                    for method in report["methods"] for cause in method["invalidated_at"])

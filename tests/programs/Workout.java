@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
 // works once a line arrives on stdin, prints `done`, and exits at the next line. Compilations of
 // `begin` and `end` mark that work in the JVM's log. Outside it, only native methods run.
 public class Workout {
-    static final int PHASES = 12, CALLS = 6000, LAST_CALLS = 50;
+    static final int PHASES = 12, CALLS = 6000, LAST_CALLS = 50, STUCK = 20;
     static final Pattern WORD = Pattern.compile("([a-z]+)(\\d*)|\\p{L}+");
     static final String[] TEXTS = {"abc", "abc123", "", "\u65e5\u672c", "12", "a-b"};
     static final Map<String, Object> table = new TreeMap<>();
@@ -38,7 +38,7 @@ public class Workout {
         if (phase == 2) x += 1234567890123L;
         if (phase == 4) x += (long) (x * 2.5);
         if (phase == 6) x += "needle".length();
-        if (phase == 11) x += cells[(int) x & 7] + 70000;
+        if (phase == STUCK) x += cells[(int) x & 7] + 70000;
         return x;
     }
 
@@ -50,8 +50,8 @@ public class Workout {
     static long ladderStep(int phase, long x) {
         if (phase == 7) x = Math.max(x, -300);
         if (phase == 8) x ^= sink;
-        if (phase == 9) x -= table.size();
-        if (phase == 10) x <<= 3;
+        if (phase == 30) x -= table.size();
+        if (phase == 40) x <<= 3;
         return middle(phase, x);
     }
 
@@ -96,14 +96,18 @@ public class Workout {
                 Class.forName("Workout$Square");
             }
         }
+        for (int i = 0; i < 3 * CALLS + LAST_CALLS; i++) {
+            sink += ladderStep(i < 3 * CALLS ? 0 : STUCK, i);
+        }
     }
 
     public static void main(String[] args) throws IOException, ClassNotFoundException {
         FileInputStream in = new FileInputStream(FileDescriptor.in);
         FileOutputStream out = new FileOutputStream(FileDescriptor.out);
-        byte[] done = "done\n".getBytes();
+        byte[] done = "done\n".getBytes(), input = new byte[1];
+        in.read(input, 0, 0); // linking a native method runs Java code
         out.write("ready\n".getBytes());
-        in.read();
+        in.read(input, 0, 1);
         for (int i = 0; i < 1000; i++) {
             begin();
         }
@@ -112,6 +116,6 @@ public class Workout {
             end();
         }
         out.write(done);
-        in.read();
+        in.read(input, 0, 1);
     }
 }

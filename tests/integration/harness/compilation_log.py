@@ -35,8 +35,9 @@ class CompilationLog:
         self._nmethods = {event.get("compile_id"): event for event in events
                           if event.tag == "nmethod"}
         methods = [event.get("method") for event in events]
-        self._events = events[methods.index(f"{program} begin ()V"):
-                              methods.index(f"{program} end ()V")]
+        self.markers = [(program, name, "()V") for name in ("begin", "end")]
+        begin, end = (methods.index(" ".join(marker)) for marker in self.markers)
+        self._before, self._events = events[:begin], events[begin:end]
 
     def _each(self, tag):
         return [event for event in self._events if event.tag == tag]
@@ -49,9 +50,11 @@ class CompilationLog:
              _reason(trap), trap.get("action"))
             for trap in self._each("uncommon_trap"))
 
-    def compiles(self):
-        """Counts by method, without the wrappers of native methods."""
-        return Counter(_method(code) for code in self._each("nmethod") if code.get("bytes") != "0")
+    def compiles(self, from_start=False):
+        """The method of each compilation, in order, without the wrappers of native methods."""
+        events = self._before + self._events if from_start else self._events
+        return [_method(code) for code in events if code.tag == "nmethod"
+                and code.get("bytes") != "0" and _method(code) not in self.markers]
 
     def invalidations(self):
         """(root method, the (method, bci) whose trap caused it or None) for C2 code thrown away."""
