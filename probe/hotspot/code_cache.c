@@ -134,7 +134,7 @@ static void parse_blob(const struct ds_jvm *jvm, struct ds_bytes header, struct 
     blob->code.end = blob->address + FIELD(nmethod_stub_offset);
     blob->state = state_numbered(layout, (int8_t)FIELD(nmethod_state));
     blob->compile_id = (int32_t)FIELD(nmethod_compile_id);
-    blob->level = (int8_t)FIELD(nmethod_level);
+    blob->level = (int)FIELD(nmethod_level);
     blob->osr = (int32_t)FIELD(nmethod_entry_bci) != NORMAL_ENTRY;
     blob->method = FIELD(nmethod_method);
     locate_records(layout, header, blob);

@@ -102,6 +102,7 @@ static void classify(struct ds_samples *samples, const struct ds_sample *sample,
 static struct stack *find_stack(const struct ds_samples *samples, const struct stack_key *key)
 {
     struct stack *stack;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it has no padding
     HASH_FIND(hh, samples->stacks, key, sizeof(*key), stack);
     return stack;
 }
