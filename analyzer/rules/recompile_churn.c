@@ -82,8 +82,8 @@ static void blame_traps(struct ds_analysis *analysis, struct ds_finding *finding
 static void blame_dependencies(struct ds_analysis *analysis, struct ds_finding *finding)
 {
     ds_explain(analysis, finding,
-               "Traps do not account for that, so something that the code relies on keeps "
-               "changing: a call site's target, the class hierarchy, or a redefined class.");
+               "Something that the code relies on keeps changing: a call site's target, the class "
+               "hierarchy, or a redefined class.");
     finding->advice = "look for MutableCallSite.setTarget, SwitchPoint invalidation, class loading "
                       "or an agent's retransformation on a hot path; keep a value that changes "
                       "often in a field instead";

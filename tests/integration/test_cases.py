@@ -10,6 +10,9 @@ pytestmark = pytest.mark.root
 
 SOURCES = ("ebpf", "agent")
 
+# Enough CPU samples that chance cannot carry deopt_share over its bound.
+SECONDS_FOR_A_SHARE = {"BranchLadder": 2.5, "WarmUp": 4}
+
 
 def watch_with_both(deoptscope, jvm, case):
     """The reports by source. Each watch also saves SOURCE.json."""
@@ -19,7 +22,7 @@ def watch_with_both(deoptscope, jvm, case):
         jvm.expect("done")
     else:
         is_storm = case.kind.endswith("_loop") and "severity" not in case.expects[0]
-        jvm.let_run(0.7 if is_storm else 2)
+        jvm.let_run(SECONDS_FOR_A_SHARE.get(case.name, 0.7 if is_storm else 2))
     return deoptscope.finish_all(watches)
 
 
@@ -46,6 +49,7 @@ def check_answer(case, report):
         found = [{key: facts(finding, report).get(key) for key in expected} for finding in findings]
         assert expected in found, f"{report['source']}: {report['verdict']}"
     assert report["findings"][0]["kind"] == case.kind
+    assert qualified(report["findings"][0]) == case.expects[0].get("method", "None.None")
 
 
 def check_timeline(report):

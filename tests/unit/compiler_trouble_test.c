@@ -59,6 +59,16 @@ TEST(churn_without_traps_is_blamed_on_dependencies)
     assert_int_equal(finding->bci, DS_UNKNOWN);
 }
 
+TEST(a_method_comes_before_the_adapter_that_churns_with_it)
+{
+    struct ds_recording *recording = recompiled(5, 50);
+    ds_ref adapter = add_method(recording, "java.lang.invoke.LambdaForm$MH", "invoke");
+    recording->methods.items[adapter].invalidations = 50;
+    add_samples(recording, DS_ACTIVITY_C1, DS_UNKNOWN, adapter, 10);
+    assert_int_equal(count_findings(recording), 2);
+    assert_says(latest.diagnosis->verdict, "keeps recompiling Site.dispatch");
+}
+
 TEST(churn_from_traps_names_the_bci)
 {
     struct ds_recording *recording = recompiled(5, 41);
@@ -181,6 +191,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(churn_without_traps_is_blamed_on_dependencies),
+        cmocka_unit_test(a_method_comes_before_the_adapter_that_churns_with_it),
         cmocka_unit_test(churn_from_traps_names_the_bci),
         cmocka_unit_test(code_is_thrown_away_once_however_many_traps_it_takes),
         cmocka_unit_test(a_method_that_learns_from_each_trap_is_warming_up),
