@@ -10,3 +10,5 @@ libcore_a_SOURCES += \
 	recording/schema.c recording/schema.h
 
 unit_tests += tests/unit/recording_file_test
+unit_tests += tests/unit/recording_samples_test
+EXTRA_DIST += tests/recordings
