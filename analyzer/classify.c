@@ -63,11 +63,17 @@ bool ds_site_checks_receiver(const struct ds_site *site)
            !is(site->reason, "null_check");
 }
 
-// With fast throws on, C2 compiles a check that keeps failing, unless the cutoff got there first.
-static bool is_frozen_throw(const struct ds_recording *recording, const struct ds_site *site)
+static bool is_frozen_check(const struct ds_recording *recording, const struct ds_site *site)
 {
-    return ds_recording_flag(recording, "OmitStackTraceInFastThrow") == 1 && site->opcode &&
-           !ds_site_checks_receiver(site) && per_method_rule_held(recording, site);
+    if (!site->opcode || ds_site_checks_receiver(site))
+        return false;
+    // A throw would have marked its bci, so this is a failed guess at an array's exact type.
+    if (is(site->reason, "array_check") && site->traps > 0 && site->bci_trapped == 0 &&
+        site->summed_reason_traps > 0)
+        return true;
+    // With fast throws on, C2 compiles a check that keeps failing, unless the cutoff came first.
+    return ds_recording_flag(recording, "OmitStackTraceInFastThrow") == 1 &&
+           per_method_rule_held(recording, site);
 }
 
 enum ds_cause ds_site_cause(const struct ds_recording *recording, const struct ds_site *site)
@@ -79,7 +85,7 @@ enum ds_cause ds_site_cause(const struct ds_recording *recording, const struct d
     if (is_pruned_branch(site))
         return DS_CAUSE_PRUNED_BRANCH;
     if (is_implicit_exception(site))
-        return is_frozen_throw(recording, site) ? DS_CAUSE_FROZEN_THROW
+        return is_frozen_check(recording, site) ? DS_CAUSE_FROZEN_CHECK
                                                 : DS_CAUSE_IMPLICIT_EXCEPTION;
     if (is_exact_overflow(site))
         return DS_CAUSE_EXACT_OVERFLOW;
@@ -100,7 +106,7 @@ enum ds_kind ds_site_loop_kind(const struct ds_recording *recording, const struc
 {
     switch (ds_site_cause(recording, site)) {
     case DS_CAUSE_PRUNED_BRANCH:
-    case DS_CAUSE_FROZEN_THROW:
+    case DS_CAUSE_FROZEN_CHECK:
     case DS_CAUSE_PER_METHOD_CUTOFF:
     case DS_CAUSE_PER_BYTECODE_CUTOFF:
         return DS_KIND_CUTOFF_LOOP;

@@ -7,7 +7,7 @@
 enum ds_cause {
     DS_CAUSE_ORDINARY,            // the action is not none, so HotSpot reacts to the trap
     DS_CAUSE_PRUNED_BRANCH,       // a branch or switch arm, which only the per-method rule freezes
-    DS_CAUSE_FROZEN_THROW,        // a failing check that C2 would compile but for that rule
+    DS_CAUSE_FROZEN_CHECK,        // a failing check that C2 would compile but for that rule
     DS_CAUSE_PER_METHOD_CUTOFF,   // another speculation, where the recorded sums reach the limit
     DS_CAUSE_PER_BYTECODE_CUTOFF, // likewise, where one bci was recompiled too often
     DS_CAUSE_IMPLICIT_EXCEPTION,  // a failed null, range, cast, array store or division check

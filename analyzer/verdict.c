@@ -1,5 +1,6 @@
 #include "analyzer/verdict.h"
 
+#include "analyzer/generated.h"
 #include "analyzer/wording.h"
 
 static const char *const complaints[DS_KIND_COUNT] = {
@@ -10,12 +11,31 @@ static const char *const complaints[DS_KIND_COUNT] = {
     [DS_KIND_NOT_COMPILABLE] = "cannot optimize the hot method",
 };
 
-static const char *describe_problem(struct ds_arena *arena, const struct ds_finding *worst)
+/** The engine's generated method, if any, into which the finding's ordinary method is inlined. */
+static const struct ds_method *generated_caller(const struct ds_recording *recording,
+                                                const struct ds_finding *finding)
 {
+    if (finding->generated || !finding->sites.count)
+        return NULL;
+    DS_FOREACH (frame, finding->sites.items[0]->frames) {
+        const struct ds_method *method = ds_recording_method(recording, frame->method);
+        const struct ds_generator *generator = ds_class_generator(method->class_name);
+        if (generator && generator->flags_file)
+            return method;
+    }
+    return NULL;
+}
+
+static const char *describe_problem(struct ds_diagnosis *diagnosis)
+{
+    struct ds_arena *arena = &diagnosis->arena;
+    const struct ds_finding *worst = diagnosis->findings.items;
     if (worst->kind == DS_KIND_CODE_CACHE_FULL)
         return "has stopped compiling: its code cache is full";
-    return ds_arena_format(arena, "%s %s", complaints[worst->kind],
-                           ds_short_method_text(arena, worst->method));
+    const struct ds_method *caller = generated_caller(diagnosis->recording, worst);
+    return ds_arena_format(
+        arena, "%s %s%s%s", complaints[worst->kind], ds_short_method_text(arena, worst->method),
+        caller ? ", inlined in " : "", caller ? ds_short_method_text(arena, caller) : "");
 }
 
 static const char *describe_scan(struct ds_diagnosis *diagnosis)
@@ -60,7 +80,7 @@ const char *ds_word_verdict(struct ds_diagnosis *diagnosis)
     struct ds_arena *arena = &diagnosis->arena;
     const char *state;
     if (ds_diagnosis_reaches(diagnosis, DS_SEVERITY_WARNING))
-        state = describe_problem(arena, &diagnosis->findings.items[0]);
+        state = describe_problem(diagnosis);
     else if (ds_recording_traps(recording) < 0)
         state = describe_scan(diagnosis);
     else

@@ -28,9 +28,9 @@ void ds_describe_cutoff_loop(struct ds_analysis *analysis, struct ds_finding *fi
     finding->title = "stuck deoptimization loop";
     finding->advice = ds_advise_cutoffs(analysis->diagnosis, finding);
     ds_explain_cutoff(analysis, finding);
-    if (ds_site_cause(recording, site) == DS_CAUSE_FROZEN_THROW)
+    if (ds_site_cause(recording, site) == DS_CAUSE_FROZEN_CHECK)
         ds_explain(analysis, finding,
-                   "The trap throws an exception, which C2 would otherwise have compiled in.");
+                   "A check fails here, which C2 would otherwise have learnt to handle.");
     if (!is_still_compiled_in(recording, finding)) {
         ds_explain(analysis, finding, "This code was no longer in use when the watch ended.");
         return;

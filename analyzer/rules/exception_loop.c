@@ -48,6 +48,11 @@ static void describe_implicit_exception(struct ds_analysis *analysis, struct ds_
             analysis->arena, "%s; or, at the price of these exceptions' stack traces, %s",
             finding->advice,
             ds_advise_flags(analysis->diagnosis, finding, "-XX:+OmitStackTraceInFastThrow"));
+    } else if (check != &receiver_check) {
+        ds_explain(analysis, finding,
+                   "Why it does so is unknown: a debugger may want exception events, the check may "
+                   "never pass, "
+                   "or a recompilation cutoff may have been reached that the counts do not show.");
     }
 }
 

@@ -84,6 +84,7 @@ TEST(advice_fits_the_engine_of_a_caller_or_of_the_main_class)
     recording->methods.items[0].class_name = SPARK;
     assert_says(diagnose(recording)->findings.items[0].advice, "spark.executor.extraJavaOptions");
     assert_null(latest.diagnosis->findings.items[0].generated);
+    assert_says(latest.diagnosis->verdict, "in Long.compare, inlined in GeneratedClass.run");
 }
 
 int main(void)

@@ -37,7 +37,7 @@ TEST(reason_opcode_and_budget_decide_the_kind)
         {"null_check", "instanceof", DS_KIND_TRAP_LOOP, DS_KIND_CUTOFF_LOOP},
         {"class_check", "checkcast", DS_KIND_EXCEPTION_LOOP, DS_KIND_CUTOFF_LOOP},
         {"class_check", "invokeinterface", DS_KIND_EXCEPTION_LOOP, DS_KIND_EXCEPTION_LOOP},
-        {"array_check", "aastore", DS_KIND_EXCEPTION_LOOP, DS_KIND_CUTOFF_LOOP},
+        {"array_check", "aastore", DS_KIND_CUTOFF_LOOP, DS_KIND_CUTOFF_LOOP},
         {"div0_check", "idiv", DS_KIND_EXCEPTION_LOOP, DS_KIND_CUTOFF_LOOP},
         {"intrinsic", "invokestatic", DS_KIND_EXCEPTION_LOOP, DS_KIND_EXCEPTION_LOOP},
         {"unhandled", "athrow", DS_KIND_EXCEPTION_LOOP, DS_KIND_EXCEPTION_LOOP},
@@ -151,7 +151,7 @@ TEST(advised_cutoffs_are_above_the_present_ones)
 TEST(without_fast_throws_an_exception_is_never_blamed_on_the_cutoff)
 {
     struct ds_recording *recording = storm("null_check", "arraylength", 201);
-    assert_says(critical(recording, DS_KIND_CUTOFF_LOOP)->why, "throws an exception");
+    assert_says(critical(recording, DS_KIND_CUTOFF_LOOP)->why, "A check fails here");
 
     set_flag(recording, "OmitStackTraceInFastThrow", 0);
     const struct ds_finding *finding = critical(recording, DS_KIND_EXCEPTION_LOOP);
@@ -159,6 +159,21 @@ TEST(without_fast_throws_an_exception_is_never_blamed_on_the_cutoff)
     assert_says(finding->why, "NullPointerException");
     assert_says(finding->advice, "-XX:+OmitStackTraceInFastThrow");
     assert_omits(finding->advice, "Cutoff");
+}
+
+TEST(with_fast_throws_an_unproven_cutoff_is_not_ruled_out)
+{
+    assert_says(critical(storm("null_check", "getfield", 140), DS_KIND_EXCEPTION_LOOP)->why,
+                "or a recompilation cutoff");
+}
+
+TEST(a_frozen_guess_at_an_arrays_type_is_no_exception)
+{
+    struct ds_recording *recording = storm("array_check", "aastore", 150);
+    set_flag(recording, "OmitStackTraceInFastThrow", 0);
+    critical(recording, DS_KIND_CUTOFF_LOOP);
+    recording->sites.items[0].bci_trapped = 1;
+    critical(recording, DS_KIND_EXCEPTION_LOOP);
 }
 
 TEST(only_an_exact_intrinsic_is_called_an_overflow)
@@ -214,6 +229,8 @@ int main(void)
         cmocka_unit_test(healing_is_offered_only_where_it_would_work),
         cmocka_unit_test(advised_cutoffs_are_above_the_present_ones),
         cmocka_unit_test(without_fast_throws_an_exception_is_never_blamed_on_the_cutoff),
+        cmocka_unit_test(with_fast_throws_an_unproven_cutoff_is_not_ruled_out),
+        cmocka_unit_test(a_frozen_guess_at_an_arrays_type_is_no_exception),
         cmocka_unit_test(only_an_exact_intrinsic_is_called_an_overflow),
         cmocka_unit_test(a_finding_names_the_innermost_method_and_sums_its_compilations),
         cmocka_unit_test(classes_of_one_name_stay_apart),
