@@ -38,4 +38,4 @@ def show(label: str, values: Sequence[float], unit: str, at_most: float | None =
     target = ""
     if at_most is not None:
         target = f"{'met' if median <= at_most else 'MISSED'}: at most {at_most:g}"
-    print(f"  {label:<42}{_number(median):>9} {unit:<3}{spread:<22}{target}".rstrip(), flush=True)
+    print(f"  {label:<42}{_number(median):>9} {unit:<3}{spread:<24}{target}".rstrip(), flush=True)

@@ -26,7 +26,7 @@ def run(rounds: int) -> None:
     runs = interleave(
         {form: functools.partial(measure, deoptscope("report", "--format", form, *recordings))
          for form in ("text", "json", "html", "folded")}, rounds)
-    first = {Path(node["file"]) for node in runs["json"][0].report["nodes"][:len(STORMING)]}
+    first = {Path(node["node"]) for node in runs["json"][0].report["nodes"][:len(STORMING)]}
     if first != {recordings[node] for node in STORMING}:
         raise Failure(f"the report does not put the storming JVMs first, but {first}")
     heading(f"Report on {NODES} recordings, with the {len(STORMING)} storming ones first")
