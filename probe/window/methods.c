@@ -101,7 +101,4 @@ void ds_methods_record_compiled(struct ds_window *window, struct ds_recording *r
             ordinary++ < MOST_ORDINARY_METHODS)
             ds_method_ref(*entry, recording);
     }
-    if (ordinary > MOST_ORDINARY_METHODS)
-        ds_add_note(recording, "%zu methods that were compiled only once or twice are not listed.",
-                    ordinary - MOST_ORDINARY_METHODS);
 }

@@ -82,6 +82,10 @@ class Filters:
 
     def provoke(self) -> Outcome:
         """Run phases until one stays slow, or none is left."""
+        # All filters share Trino's helper methods. As on a real node, these have gone both ways
+        # before, so what sticks is a branch of the filter itself.
+        for phase in (1, 0, 2):
+            self.query(phase, variant=1)
         healthy = self.settle(0, WARMUP_SECONDS)
         for phase in range(1, PHASES):
             outcome = Outcome(phase, healthy, self.settle(phase, PHASE_SECONDS))
