@@ -34,6 +34,7 @@ static struct ds_flame_stack *add_stack(struct ds_arena *arena, struct ds_flame 
     if (!stack->frames.count)
         *DS_PUSH(arena, stack->frames) = method_frame(arena, ds_recording_method(recording, root));
     stack->java_frames = stack->frames.count;
+    stack->names_trap = site != NULL;
     if (site)
         *DS_PUSH(arena, stack->frames) = trap_frame(arena, site);
     return stack;

@@ -6,6 +6,7 @@
 struct ds_flame_stack {
     DS_VECTOR(const char *) frames; // outermost first, never empty; users' text, not escaped
     size_t java_frames;             // this many come first; the rest are the trap and native code
+    bool names_trap;                // false if the site is unknown
     int64_t count;                  // above 0
 };
 

@@ -28,7 +28,7 @@ static const char *frame_style(const struct ds_flame_stack *stack, size_t depth)
 {
     if (depth < stack->java_frames)
         return "java";
-    return depth == stack->java_frames ? "trap" : "native";
+    return stack->names_trap && depth == stack->java_frames ? "trap" : "native";
 }
 
 static void open_frame(struct ds_html_page *page, const char *name, const char *style, double count,
