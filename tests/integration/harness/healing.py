@@ -1,0 +1,68 @@
+"""What the tests of `heal` and of the guard share."""
+
+import re
+
+from harness.cases import CASES
+from harness.processes import wait_until
+
+# The JVM's own account of what it compiles, kept apart from the program's output.
+PRINT_COMPILATION = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DisplayVMOutputToStderr",
+                     "-XX:+PrintCompilation"]
+NO_AGENT = ["-XX:+DisableAttachMechanism"]
+
+# BranchLadder sticks after two decompilations, so this leaves it none for a heal.
+SPENT_CUTOFF = ["-XX:PerMethodRecompilationCutoff=2"]
+# The second of these heals is one too many for the method that both inline.
+SHARED_BRANCH = (300, "FirstCaller", "SecondCaller")
+NO_BYTECODE_BUDGET = ["-XX:PerBytecodeRecompilationCutoff=0"]
+
+STUCK_BRANCH_CASES = [name for name, case in CASES.items()
+                      if case.kind == "cutoff_loop" and case.expects[0]["reason"] == "unstable_if"
+                      and "traps" not in case.expects[0] and "severity" not in case.expects[0]]
+
+
+def stuck_shapes(jdk):
+    """The shapes of StuckShapes that stick on this JDK."""
+    return [*(["TableSwitch", "LookupSwitch"] if jdk > 8 else []), "InSwitchArm", "SeveralSites",
+            "FusedBranches", "FirstCaller", "SecondCaller", "Hidden", "Lambda"]
+
+
+def results(jvm):
+    """The sums that StuckShapes prints, once it has printed them all."""
+    return re.findall(r"^result (.*)", jvm.stdout, re.MULTILINE)
+
+
+def compile_ids(text):
+    return [int(number) for number in re.findall(r"compile id (\d+)", text)]
+
+
+def _c2_lines(jvm):
+    """(compile id, method, remark) for each line that PrintCompilation has printed about C2 code."""
+    # The JVM writes a line in pieces, so one of the guard's may land inside it.
+    text = re.sub(r"deoptscope guard: .*\n", "", jvm.stderr)
+    lines = re.findall(r"^ *\d+ +(\d+) [ %sbn!]+4 +(\S+::\S+) .*?bytes\) *(.*)$", text,
+                       re.MULTILINE)
+    return [(int(number), method, remark) for number, method, remark in lines]
+
+
+def await_recompilation(jvm, compile_id):
+    """Wait until the JVM says that it discarded this code and compiled its method with C2 again."""
+    def recompiled():
+        lines = _c2_lines(jvm)
+        return any(old == compile_id and "made not entrant" in remark
+                   and new > old and again == method and not new_remark
+                   for old, method, remark in lines for new, again, new_remark in lines)
+
+    wait_until(recompiled, f"C2 to replace compilation {compile_id}")
+    assert "not compilable" not in jvm.stderr
+
+
+def cutoffs(report):
+    flags = report["jvm"]["flags"]
+    return flags["PerMethodRecompilationCutoff"], flags["PerBytecodeRecompilationCutoff"]
+
+
+def frozen_traps(report):
+    """The compile ids of the sites that trapped with action none."""
+    return {site["compile_id"] for site in report["sites"]
+            if site["action"] == "none" and site["traps"]}

@@ -1,0 +1,40 @@
+"""How much faster each stuck case runs once it is healed. It times, so it runs only when named:
+
+    python3 -m pytest -s tests/integration/measure_healing.py
+"""
+
+import pytest
+
+from harness import CASES, LTS_JDKS
+from harness.healing import NO_AGENT, STUCK_BRANCH_CASES, stuck_shapes
+
+LEAST_SPEED_UP = 20
+
+PROGRAMS = [
+    *(((name,), jdk) for name in STUCK_BRANCH_CASES for jdk in CASES[name].jdks),
+    *((("StuckShapes", 300, shape), jdk) for jdk in LTS_JDKS for shape in stuck_shapes(jdk)),
+]
+
+
+def best_speed(jvm):
+    """The better of two half seconds, in nanoseconds a call."""
+    return max(1, min(jvm.ns_per_call(), int(jvm.expect(r"ns_per_call (\d+)")[1])))
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("program, jdk", PROGRAMS,
+                         ids=[f"{program[-1]}-{jdk}" for program, jdk in PROGRAMS])
+def test_speed_up(launch, deoptscope, program, jdk):
+    speeds = {}
+    for way, flags in [("agent", []), ("patch", NO_AGENT),
+                       ("guard", [f"-agentpath:{deoptscope.agent}=guard"])]:
+        jvm = launch(*program, jdk=jdk, flags=flags)
+        if way == "agent":
+            stuck = best_speed(jvm)
+        if way != "guard":
+            deoptscope.run("heal", jvm.pid, "-d", 0.3)
+        speeds[way] = best_speed(jvm)
+        jvm.kill()
+    print(f"\n{program[-1]} on {jdk}: stuck {stuck} ns;",
+          *(f"{way} {speed} ns ({stuck // speed}x)" for way, speed in speeds.items()))
+    assert stuck >= LEAST_SPEED_UP * max(speeds.values())
