@@ -71,13 +71,13 @@ class Filters:
         self._variants += 1
         return statistics.mean(self.query(phase, self._variants) for phase in (0, 0, 1))
 
-    def settle(self, phase: int, seconds: float) -> float:
+    def settle(self, phase: int, seconds: float, variant: int = 0) -> float:
         """Repeat a query for `seconds`, and return the median time of the last three."""
         self._load(phase)
         times: list[float] = []
         deadline = time.monotonic() + seconds
         while len(times) < 3 or time.monotonic() < deadline:
-            times.append(self.query(phase))
+            times.append(self.query(phase, variant))
         return statistics.median(times[-3:])
 
     def provoke(self) -> Outcome:
