@@ -138,8 +138,9 @@ enum ds_agent_status ds_events_start(JavaVM *vm, bool share)
     blob_seen = false;
     c2_seen = false;
     hook_status = DS_AGENT_OK;
-    if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0) != JNI_OK)
-        return DS_AGENT_NO_JVMTI;
+    jint found = (*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0);
+    if (found != JNI_OK)
+        return found == JNI_EDETACHED ? DS_AGENT_STARTING : DS_AGENT_NO_JVMTI;
     enum ds_agent_status status = subscribe();
     if (status != DS_AGENT_OK) {
         set_live(false);

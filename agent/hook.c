@@ -74,10 +74,20 @@ static bool count_in_slot(struct ds_table *table, size_t slot, uint64_t owner, u
     return true;
 }
 
+/**
+ * The kernel names a thread's CPU clock after its id, which libc has at hand. gettid would be a
+ * system call for each trap, and thread-local storage of a late library may allocate.
+ */
+static uint64_t thread_id(void)
+{
+    clockid_t clock = -1;
+    pthread_getcpuclockid(pthread_self(), &clock);
+    return (uint32_t) ~(clock >> 3);
+}
+
 static void count(struct ds_table *table, uint64_t pc, int32_t request)
 {
-    // Thread-local storage of a late library may allocate, so the id is asked for each time.
-    uint64_t owner = (uint64_t)syscall(SYS_gettid) << DS_TALLY_COUNT_BITS;
+    uint64_t owner = thread_id() << DS_TALLY_COUNT_BITS;
     uint64_t hash = (pc ^ (owner >> 16)) * UINT64_C(0x9e3779b97f4a7c15) >> 40;
     for (size_t i = 0; i < MAX_PROBES; i++) {
         if (count_in_slot(table, (hash + i) % DS_TABLE_SLOTS, owner, pc, request))

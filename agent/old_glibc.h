@@ -13,6 +13,7 @@ DS_UNVERSIONED(dlsym);
 DS_UNVERSIONED(dladdr);
 DS_UNVERSIONED(pthread_attr_setstacksize);
 DS_UNVERSIONED(pthread_create);
+DS_UNVERSIONED(pthread_getcpuclockid);
 DS_UNVERSIONED(pthread_setname_np);
 DS_UNVERSIONED(pthread_sigmask);
 #endif

@@ -1,6 +1,7 @@
 #include "probe/sources/agent.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/socket.h>
 #include <sys/vfs.h>
@@ -88,7 +89,7 @@ static struct ds_error *find_or_load(const struct ds_process *process, int *file
     return ds_agent_status_error(process, status == DS_AGENT_OK ? DS_AGENT_ALREADY_LOADED : status);
 }
 
-struct ds_error *ds_agent_connect(const struct ds_process *process, struct ds_agent **ret)
+static struct ds_error *start_counting(const struct ds_process *process, struct ds_agent **ret)
 {
     DS_CLEANUP(close) int file = -1;
     bool ours;
@@ -116,6 +117,17 @@ struct ds_error *ds_agent_connect(const struct ds_process *process, struct ds_ag
                                process->pid);
     *ret = DS_TAKE(agent);
     return NULL;
+}
+
+struct ds_error *ds_agent_connect(const struct ds_process *process, struct ds_agent **ret)
+{
+    struct ds_error *error = start_counting(process, ret);
+    // A process that is exiting loses its root early, and then any step may be the one that fails.
+    if (!error || faccessat(process->proc_fd, "root", F_OK, AT_EACCESS) == 0 ||
+        (errno != ENOENT && errno != ESRCH))
+        return error;
+    ds_error_destroy(error);
+    return ds_error_create(DS_ERROR_GONE, "JVM %d has exited", process->pid);
 }
 
 struct ds_source *ds_agent_source(struct ds_agent *agent)

@@ -120,7 +120,7 @@ def test_library_suits_glibc_2_17(deoptscope):
     # A name with no version must be one that 2.17 has, in libdl or libpthread.
     assert {name for section, name in symbols if section == "UND" and "@" not in name} <= {
         "dladdr", "dlopen", "dlsym", "pthread_attr_setstacksize", "pthread_create",
-        "pthread_setname_np", "pthread_sigmask"}
+        "pthread_getcpuclockid", "pthread_setname_np", "pthread_sigmask"}
 
 
 @pytest.mark.parametrize("options, complaint", [

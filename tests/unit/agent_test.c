@@ -65,12 +65,14 @@ struct watcher {
     struct ds_seat *seat;
     struct ds_table_reader reader;
     uint64_t traps, lost, compiles, checksum;
+    uint32_t last_tid;
 };
 
 static void on_trapped(void *context, const struct ds_trap_count *count)
 {
     ((struct watcher *)context)->traps += count->traps;
     ((struct watcher *)context)->checksum += count->traps * count->pc;
+    ((struct watcher *)context)->last_tid = count->tid;
 }
 
 static void on_lost(void *context, uint64_t traps)
@@ -141,6 +143,7 @@ static void every_encoding_is_patched_under_running_threads(void **state)
         assert_int_equal(trap_into(blob, STUCK), STUCK);
         drain(&watcher);
         assert_int_equal(watcher.checksum, (uintptr_t)trap_into_pc);
+        assert_int_equal(watcher.last_tid, gettid());
         depart(&watcher);
         assert_int_equal(ds_patch_blob(&vm, blob, sizeof(before), false), DS_AGENT_ALREADY_LOADED);
     }
