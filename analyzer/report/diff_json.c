@@ -3,11 +3,11 @@
 #include "analyzer/report/json.h"
 #include "analyzer/report/report.h"
 
-static json_t *describe_side(const struct ds_diff_side *side)
+static json_t *describe_side(const struct ds_diagnosis *diagnosis, const struct ds_diff_side *side)
 {
     if (!side->worst)
         return json_null();
-    return ds_json_join(ds_json_finding(side->worst),
+    return ds_json_join(ds_json_finding(diagnosis, side->worst),
                         DS_JSON_OBJECT({"per_second", ds_json_real(side->per_second)},
                                        {"traps", ds_json_integer(side->traps)},
                                        {"cpu_share", ds_json_real(side->cpu_share)},
@@ -21,10 +21,11 @@ static json_t *list_entries(const struct ds_diff *diff, enum ds_change change)
     DS_FOREACH (entry, diff->entries) {
         if (entry->change == change)
             json_array_append_new(
-                list, ds_json_join(ds_json_family(entry->worst),
-                                   DS_JSON_OBJECT({"caveat", ds_json_text(entry->caveat)},
-                                                  {"before", describe_side(&entry->before)},
-                                                  {"after", describe_side(&entry->after)})));
+                list,
+                ds_json_join(ds_json_family(entry->worst),
+                             DS_JSON_OBJECT({"caveat", ds_json_text(entry->caveat)},
+                                            {"before", describe_side(diff->before, &entry->before)},
+                                            {"after", describe_side(diff->after, &entry->after)})));
     }
     return list;
 }

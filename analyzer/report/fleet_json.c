@@ -16,7 +16,8 @@ static json_t *list_findings(const struct ds_fleet *fleet)
     json_t *list = json_array();
     DS_FOREACH (member, fleet->findings)
         json_array_append_new(
-            list, ds_json_join(name_node(member->node), ds_json_finding(member->finding)));
+            list, ds_json_join(name_node(member->node),
+                               ds_json_finding(member->node->diagnosis, member->finding)));
     return list;
 }
 
@@ -43,7 +44,7 @@ static json_t *describe_node(const struct ds_fleet_node *node)
     json_t *standing = DS_JSON_OBJECT(
         {"status", json_string(node->status)},
         {"earlier_files", ds_json_texts(node->earlier_files.items, node->earlier_files.count)},
-        {"differences", differences}, {"worst", ds_json_finding(node->worst)});
+        {"differences", differences}, {"worst", ds_json_finding(node->diagnosis, node->worst)});
     return ds_json_join(ds_json_join(name_node(node), standing), ds_json_summary(node->diagnosis));
 }
 

@@ -78,12 +78,14 @@ static json_t *describe_kind(const struct ds_finding *finding)
                           {"title", ds_json_text(finding->title)});
 }
 
-json_t *ds_json_finding(const struct ds_finding *finding)
+json_t *ds_json_finding(const struct ds_diagnosis *diagnosis, const struct ds_finding *finding)
 {
     if (!finding)
         return json_null();
+    const struct ds_site *busiest = finding->sites.count ? finding->sites.items[0] : NULL;
     json_t *details = DS_JSON_OBJECT(
         {"bci", ds_json_integer(finding->bci)}, {"line", ds_json_integer(finding->line)},
+        {"inlined_in", ds_json_callers(diagnosis->recording, busiest)},
         {"reason", ds_json_text(finding->reason)}, {"action", ds_json_text(finding->action)},
         {"rule", ds_json_text(finding->rule)}, {"generated", ds_json_text(finding->generated)},
         {"family", ds_json_text(finding->family)}, {"traps", ds_json_integer(finding->traps)},
@@ -109,7 +111,7 @@ static json_t *list_findings(const struct ds_diagnosis *diagnosis)
 {
     json_t *list = json_array();
     DS_FOREACH (finding, diagnosis->findings)
-        json_array_append_new(list, ds_json_finding(finding));
+        json_array_append_new(list, ds_json_finding(diagnosis, finding));
     return list;
 }
 

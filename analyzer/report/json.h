@@ -10,7 +10,10 @@
 json_t *ds_json_summary(const struct ds_diagnosis *diagnosis);
 
 /** null for NULL. */
-json_t *ds_json_finding(const struct ds_finding *finding);
+json_t *ds_json_finding(const struct ds_diagnosis *diagnosis, const struct ds_finding *finding);
+
+/** The methods that inline @p site, out to the compiled root. Empty for NULL. */
+json_t *ds_json_callers(const struct ds_recording *recording, const struct ds_site *site);
 
 /** The keys that name the family of which @p worst is the worst finding. */
 json_t *ds_json_family(const struct ds_finding *worst);

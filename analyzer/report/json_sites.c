@@ -93,10 +93,10 @@ static json_t *describe_frame(const struct ds_recording *recording, const struct
                                          {"line", ds_json_integer(frame->line)}));
 }
 
-static json_t *list_callers(const struct ds_recording *recording, const struct ds_site *site)
+json_t *ds_json_callers(const struct ds_recording *recording, const struct ds_site *site)
 {
     json_t *list = json_array();
-    for (size_t i = 1; i < site->frames.count; i++)
+    for (size_t i = 1; site && i < site->frames.count; i++)
         json_array_append_new(list, describe_frame(recording, &site->frames.items[i]));
     return list;
 }
@@ -130,7 +130,7 @@ static json_t *describe_entry(const struct ds_recording *recording, struct entry
         {"live", code ? json_boolean(code->live) : json_null()},
         {"summed_decompiles", code ? ds_json_integer(code->summed_decompiles) : json_null()},
         {"instructions", json_integer((json_int_t)entry->instructions)},
-        {"inlined_in", list_callers(recording, site)}, {"threads", list_threads(site)},
+        {"inlined_in", ds_json_callers(recording, site)}, {"threads", list_threads(site)},
         {"opcode", ds_json_text(site->opcode)}, {"bytecode", list_bytecode(site)},
         {"unresolved", ds_json_text(site->unresolved)});
     return ds_json_join(object, details);

@@ -92,6 +92,9 @@ static void json_names_the_innermost_method_then_its_callers(void **state)
                    "{'class':'Root','bci':17}");
     assert_members(json_array_get(json_object_get(report, "findings"), 0),
                    "{'kind':'cutoff_loop','class':'Leaf','rule':'per_method','generated':null}");
+    const json_t *finding = json_array_get(json_object_get(report, "findings"), 0);
+    assert_true(
+        json_equal(json_object_get(finding, "inlined_in"), json_object_get(entry, "inlined_in")));
 }
 
 static void json_of_a_scan_has_null_for_what_was_not_measured(void **state)
