@@ -4,10 +4,26 @@
 
 #define MOST_LISTED 8
 
+// A browser would break a line between a flag and its leading dash.
+static void write_step(struct ds_html_page *page, const char *name, const char *text)
+{
+    if (!text)
+        return;
+    ds_html(page, "<div><dt>%s</dt><dd>", name);
+    for (const char *flag; (flag = strstr(text, "-XX:"));) {
+        int length = (int)strcspn(flag, " ,;");
+        ds_html(page, "%s<code class=\"flag\">%s</code>",
+                ds_arena_format(page->arena, "%.*s", (int)(flag - text), text),
+                ds_arena_format(page->arena, "%.*s", length, flag));
+        text = flag + length;
+    }
+    ds_html(page, "%s</dd></div>\n", text);
+}
+
 void ds_html_remedy(struct ds_html_page *page, const struct ds_finding *finding)
 {
-    ds_html_fact(page, "Now", finding->now);
-    ds_html_fact(page, finding->now ? "Then" : "Advice", finding->advice);
+    write_step(page, "Now", finding->now);
+    write_step(page, finding->now ? "Then" : "Advice", finding->advice);
 }
 
 static void begin_panel(struct ds_html_page *page, const char *title)
@@ -70,14 +86,14 @@ static void write_budget(struct ds_html_page *page, const struct ds_recording *r
     const struct ds_compilation *compilation = ds_site_compilation(recording, site);
     if (finding->budget_used < 0 || !compilation || !compilation->contributors.count)
         return;
-    begin_panel(page, "Budget spent: copies × decompilations");
+    begin_panel(page, "Budget spent: decompilations × copies");
     size_t shown = listed(compilation->contributors.count);
     for (size_t i = 0; i < shown; i++) {
         const struct ds_inlined_method *part = &compilation->contributors.items[i];
         write_entry(page, ds_method_text(page->arena, ds_recording_method(recording, part->method)),
                     ds_arena_format(page->arena, "%s × %s",
-                                    ds_count_text(page->arena, part->copies),
-                                    ds_count_text(page->arena, part->decompiles)));
+                                    ds_count_text(page->arena, part->decompiles),
+                                    ds_count_text(page->arena, part->copies)));
     }
     ds_html(page,
             "<li class=\"total\"><span>All inlined methods, estimated</span>"

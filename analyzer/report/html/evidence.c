@@ -1,7 +1,9 @@
 #include "analyzer/report/html/evidence.h"
 
+#include "analyzer/order.h"
 #include "analyzer/report/html/table.h"
 #include "analyzer/report/html/values.h"
+#include "analyzer/summary.h"
 
 #define MOST_CAUSES 3
 #define BYTES_PER_MIB (1024.0 * 1024)
@@ -80,16 +82,10 @@ static void write_compile_id_cell(struct ds_html_page *page,
                                         compilation && compilation->osr ? " OSR" : ""));
 }
 
-void ds_html_sites(struct ds_html_page *page, const struct ds_diagnosis *diagnosis)
+/** The diagnosis's sites from @p first up to, but without, @p end. */
+static void write_site_table(struct ds_html_page *page, const struct ds_diagnosis *diagnosis,
+                             size_t first, size_t end, bool fired)
 {
-    const struct ds_recording *recording = diagnosis->recording;
-    bool counted = recording->lost != DS_UNKNOWN;
-    ds_html(page, "<h2 id=\"sites\">Trap sites</h2>\n");
-    if (!diagnosis->sites.count) {
-        ds_html(page, "<p class=\"muted\">%s</p>\n",
-                counted ? "No site trapped." : "The scan found no trap with action none.");
-        return;
-    }
     static const struct ds_html_column columns[] = {{"Site", false},
                                                     {"Traps", true},
                                                     {"Traps/s", true},
@@ -97,17 +93,46 @@ void ds_html_sites(struct ds_html_page *page, const struct ds_diagnosis *diagnos
                                                     {"Action", false},
                                                     {"Compile id", true},
                                                     {0}};
-    struct ds_html_table table = ds_html_table_begin(page, "site-table", "sites", columns);
-    DS_FOREACH (entry, diagnosis->sites) {
-        const struct ds_site *site = *entry;
+    static const struct ds_html_column idle_columns[] = {
+        {"Site", false}, {"Reason", false}, {"Action", false}, {"Compile id", true}, {0}};
+    const struct ds_recording *recording = diagnosis->recording;
+    struct ds_html_table table =
+        fired ? ds_html_table_begin(page, "site-table", "sites", columns)
+              : ds_html_table_begin(page, "idle-site-table", "idle sites", idle_columns);
+    for (size_t i = first; i < end; i++) {
+        const struct ds_site *site = diagnosis->sites.items[i];
         ds_html_table_row(&table);
         write_site_cell(page, recording, site);
-        ds_html_count_cell(page, site->traps);
-        write_rate_cell(page, site->traps, recording->seconds);
+        if (fired) {
+            ds_html_count_cell(page, site->traps);
+            write_rate_cell(page, site->traps, recording->seconds);
+        }
         ds_html(page, "<td>%s</td><td>%s</td>", site->reason, site->action);
         write_compile_id_cell(page, ds_site_compilation(recording, site));
     }
     ds_html_table_end(&table);
+}
+
+// A large JVM holds thousands of idle sites, which would bury the few that fired.
+void ds_html_sites(struct ds_html_page *page, const struct ds_diagnosis *diagnosis)
+{
+    bool counted = diagnosis->recording->lost != DS_UNKNOWN;
+    size_t fired = 0, all = diagnosis->sites.count;
+    while (fired < all && diagnosis->sites.items[fired]->traps > 0)
+        fired++;
+    ds_html(page, "<h2 id=\"sites\">Trap sites</h2>\n");
+    if (fired)
+        write_site_table(page, diagnosis, 0, fired, true);
+    else if (counted || !all)
+        ds_html(page, "<p class=\"muted\">%s</p>\n",
+                counted ? "No site trapped." : "The scan found no trap with action none.");
+    if (fired == all)
+        return;
+    ds_html(page, "<details%s><summary>%s %s</summary>\n", counted ? "" : " open",
+            ds_counted(page->arena, all - fired, "site"),
+            counted ? "that did not fire" : "with action none; a scan cannot tell which fire");
+    write_site_table(page, diagnosis, fired, all, false);
+    ds_html(page, "</details>\n");
 }
 
 static void write_method_cell(struct ds_html_page *page, const struct ds_method_summary *summary)
@@ -127,13 +152,37 @@ static void write_method_cell(struct ds_html_page *page, const struct ds_method_
     ds_html(page, "</td>");
 }
 
+static int most_troubled_first(const void *left, const void *right)
+{
+    const struct ds_method_summary *a = *(const struct ds_method_summary *const *)left;
+    const struct ds_method_summary *b = *(const struct ds_method_summary *const *)right;
+    DS_ORDER_BY(DS_COMPARE(ds_summary_invalidations(b), ds_summary_invalidations(a)));
+    DS_ORDER_BY(DS_COMPARE(b->traps, a->traps));
+    DS_ORDER_BY(DS_COMPARE(b->method->decompiles, a->method->decompiles));
+    return DS_COMPARE(a, b);
+}
+
+// Every hot method is compiled once by each compiler.
+static bool is_notable(const struct ds_method_summary *summary)
+{
+    const struct ds_method *method = summary->method;
+    return summary->traps > 0 || ds_summary_invalidations(summary) > 0 || method->decompiles > 0 ||
+           method->compiles > 2 || method->barred_from_c2 == true;
+}
+
 void ds_html_methods(struct ds_html_page *page, const struct ds_diagnosis *diagnosis)
 {
+    DS_VECTOR(const struct ds_method_summary *) notable = {0};
+    DS_FOREACH (summary, diagnosis->methods) {
+        if (is_notable(summary))
+            *DS_PUSH(page->arena, notable) = summary;
+    }
+    DS_SORT(notable, most_troubled_first);
     ds_html(page, "<h2 id=\"methods\">Recompiled methods</h2>\n");
-    if (!diagnosis->methods.count) {
+    if (!notable.count) {
         ds_html(page, "<p class=\"muted\">%s</p>\n",
                 diagnosis->recording->lost == DS_UNKNOWN ? "Unknown: a scan counts nothing."
-                                                         : "No method trapped or was compiled.");
+                                                         : "No method trapped or was recompiled.");
         return;
     }
     static const struct ds_html_column columns[] = {
@@ -141,7 +190,8 @@ void ds_html_methods(struct ds_html_page *page, const struct ds_diagnosis *diagn
         {"Compiles", true},         {"Invalidations", true},
         {"Decompiles, ever", true}, {0}};
     struct ds_html_table table = ds_html_table_begin(page, "method-table", "methods", columns);
-    DS_FOREACH (summary, diagnosis->methods) {
+    DS_FOREACH (entry, notable) {
+        const struct ds_method_summary *summary = *entry;
         ds_html_table_row(&table);
         write_method_cell(page, summary);
         ds_html_count_cell(page, summary->traps);

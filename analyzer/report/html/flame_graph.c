@@ -42,13 +42,19 @@ static void open_frame(struct ds_html_page *page, const char *name, const char *
             name);
 }
 
+static double total_of(const struct ds_flame *flame)
+{
+    double total = 0;
+    DS_FOREACH (stack, flame->stacks)
+        total += (double)stack->count;
+    return total;
+}
+
 static void write_frames(struct ds_html_page *page, const struct ds_flame *flame)
 {
     // path[0] is the whole graph, and path[depth + 1] the open frame at that depth.
     struct branch path[MOST_LEVELS + 1] = {
-        {flame->stacks.items, flame->stacks.items + flame->stacks.count, 0}};
-    DS_FOREACH (stack, flame->stacks)
-        path[0].count += (double)stack->count;
+        {flame->stacks.items, flame->stacks.items + flame->stacks.count, total_of(flame)}};
     double total = path[0].count;
     open_frame(page, "all", "native", total, total, total, flame->unit);
 
@@ -88,8 +94,10 @@ void ds_html_flame_graph(struct ds_html_page *page, const struct ds_recording *r
                 recording->profile.unavailable ? recording->profile.unavailable
                                                : "no CPU sample fell in a trap");
     } else {
-        ds_html(page, "<p class=\"muted\">Widths are CPU samples. From the top: Java code, its "
-                      "trap, then the JVM's work.</p>");
+        ds_html(page,
+                "<p class=\"muted\">Widths are CPU samples, %s in all. From the top: Java "
+                "code, its trap, then the JVM's work.</p>",
+                ds_amount_text(page->arena, total_of(&flame)));
     }
     ds_html(page, "\n<div class=\"flame\" role=\"group\" aria-label=\"Flame graph\">\n");
     write_frames(page, &flame);

@@ -116,7 +116,7 @@ static void write_findings(struct ds_html_page *page, const struct ds_diagnosis 
     bool harmless = diagnosis->findings.items[cards].severity == DS_SEVERITY_INFO;
     ds_html(page, "<details%s><summary>%s%s%s</summary>\n", harmless && cards ? "" : " open",
             ds_count_text(page->arena, diagnosis->findings.count - cards), cards ? " more" : "",
-            harmless ? " for information, as healthy JVMs have" : "");
+            harmless ? " for information only" : "");
     struct ds_html_table table = ds_html_table_begin(page, "finding-table", "findings", columns);
     for (size_t i = cards; i < diagnosis->findings.count; i++) {
         ds_html_table_row(&table);

@@ -1,4 +1,4 @@
-// Makes every table sortable, and the longer ones searchable and shown a page at a time.
+// Makes every table sortable and searchable, and shows it a page at a time.
 {
     const ROWS_ADDED = 200;
     const collator = new Intl.Collator("en", { numeric: true });
