@@ -131,8 +131,12 @@ static int room_left(const struct ds_page *page)
 static void add_word(struct ds_page *page, const char *code, const char *word, size_t bytes)
 {
     int columns = take(word, bytes, INT32_MAX).columns;
-    bool fits_next_line = columns <= page->columns - page->hanging_indent;
-    if ((columns > room_left(page) && fits_next_line) || room_left(page) < WIDEST_CHARACTER)
+    // A word leaves room for a comma that a later call may add, so that none starts a line.
+    bool is_punctuation = bytes == 1 && strchr(",;:", *word) && !page->pending_spaces;
+    int needed = strchr(",;:.", word[bytes - 1]) ? columns : columns + 1;
+    bool fits_next_line = needed <= page->columns - page->hanging_indent;
+    if ((needed > room_left(page) && fits_next_line && page->column > 0) ||
+        room_left(page) < (is_punctuation ? 1 : WIDEST_CHARACTER))
         wrap(page);
     while (bytes > 0) {
         int room = room_left(page);

@@ -10,7 +10,7 @@
 
 #define RECOMPILED_SHOWN 5
 #define FEWEST_NOTABLE_INVALIDATIONS 2
-#define FEWEST_NOTABLE_INVALIDATIONS_IF_HEALTHY 5
+#define FEWEST_NOTABLE_INVALIDATIONS_IF_HEALTHY 10
 #define GUARD_EVENTS_SHOWN 3
 #define NOTES_SHOWN 4
 #define NOTE_COLUMNS 280
@@ -26,7 +26,7 @@ enum ds_style ds_verdict_style(const struct ds_diagnosis *diagnosis)
 
 static void write_verdict(struct ds_page *page, const struct ds_diagnosis *diagnosis)
 {
-    ds_page_begin(page, 0, 2);
+    ds_page_begin(page, 0, 0);
     ds_page_add(page, ds_verdict_style(diagnosis), "%s", diagnosis->verdict);
     ds_page_end(page);
 }

@@ -56,7 +56,7 @@ static void write_place(struct ds_page *page, struct ds_arena *arena, const char
     ds_page_begin(page, INDENT, 2 * INDENT);
     ds_page_add(page, DS_STYLE_PLAIN, "%s", prefix);
     ds_add_name(page, ds_method_text(arena, method), generator != NULL,
-                page->columns - INDENT - (int)strlen(prefix));
+                page->columns - 1 - INDENT - (int)strlen(prefix));
     ds_add_position(page, line, bci);
     if (generator)
         ds_page_add(page, DS_STYLE_GENERATED, "  %s", generator->label);
@@ -110,15 +110,19 @@ static void write_threads(struct ds_page *page, struct ds_arena *arena,
         return;
     ds_page_begin(page, INDENT, 2 * INDENT);
     ds_page_add(page, DS_STYLE_PLAIN, "%s", threads.count > 1 ? "threads" : "thread");
-    for (size_t i = 0; i < threads.count && i < THREADS_SHOWN; i++) {
-        double share = (double)threads.items[i].traps / fmax(1, (double)finding->traps);
-        ds_page_add(page, DS_STYLE_PLAIN, "%s \"%s\"", i ? "," : "",
-                    ds_fit(arena, threads.items[i].name, THREAD_NAME_COLUMNS));
+    size_t shown = 0;
+    for (; shown < threads.count && shown < THREADS_SHOWN; shown++) {
+        const char *name = ds_fit(arena, threads.items[shown].name, THREAD_NAME_COLUMNS);
+        int line_end = page->column + ds_text_columns(name) + (int)strlen(", \"\" 50% and 10 more");
+        if (shown > 0 && line_end >= page->columns)
+            break;
+        double share = (double)threads.items[shown].traps / fmax(1, (double)finding->traps);
+        ds_page_add(page, DS_STYLE_PLAIN, "%s \"%s\"", shown ? "," : "", name);
         if (threads.count > 1)
             ds_page_add(page, DS_STYLE_PLAIN, " %s", ds_percent_text(arena, fmin(1, share)));
     }
-    if (threads.count > THREADS_SHOWN)
-        ds_page_add(page, DS_STYLE_PLAIN, " and %zu more", threads.count - THREADS_SHOWN);
+    if (shown < threads.count)
+        ds_page_add(page, DS_STYLE_PLAIN, " and %zu more", threads.count - shown);
     ds_page_end(page);
 }
 
@@ -154,7 +158,7 @@ static void write_bytecode(struct ds_page *page, struct ds_arena *arena, const s
             arena, "%c%5s: %-15s %s", traps ? '>' : ' ', ds_id_text(arena, instruction->bci),
             ds_abridged(arena, instruction->opcode), instruction->operand ?: "");
         write_field(page, i == first ? "Code" : "", traps ? DS_STYLE_BOLD : DS_STYLE_PLAIN,
-                    ds_fit(arena, text, page->columns - FIELD_INDENT));
+                    ds_fit(arena, text, page->columns - 1 - FIELD_INDENT));
     }
 }
 

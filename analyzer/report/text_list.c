@@ -8,6 +8,7 @@
 #define PROBLEMS_IN_FULL 3
 #define PROBLEMS_IN_BRIEF 10
 #define REMARKS_OF_A_KIND 2
+#define REMARKS_OF_A_KIND_BELOW_PROBLEMS 1
 #define REMARKS_OF_A_KIND_IN_A_SCAN 5
 #define BRIEF_INDENT 10
 #define FEWEST_NAME_COLUMNS 30
@@ -79,18 +80,24 @@ static const char *family_text(struct ds_arena *arena, const struct ds_finding *
                            ds_abridged(arena, finding->method->name));
 }
 
+static const char *budget_text(struct ds_arena *arena, const struct ds_finding *finding)
+{
+    const char *spent = ds_percent_text(arena, finding->budget_used);
+    if (finding->seconds_left > 0)
+        return ds_arena_format(arena, "%s of the cutoff, about %s left", spent,
+                               ds_duration_text(arena, finding->seconds_left));
+    if (finding->budget_used >= 1)
+        return ds_arena_format(arena, "%s of its recompile budget spent", spent);
+    return ds_arena_format(arena, "%s of the cutoff, no trend", spent);
+}
+
 static const char *measure_text(struct ds_arena *arena, const struct roll *roll)
 {
     const struct ds_finding *finding = roll->worst;
     if (finding->kind == DS_KIND_ARMED)
         return ds_counted(arena, roll->sites, "armed trap");
     if (finding->kind == DS_KIND_NEAR_CUTOFF)
-        return ds_arena_format(arena, "%s of the cutoff, %s",
-                               ds_percent_text(arena, finding->budget_used),
-                               finding->seconds_left > 0
-                                   ? ds_arena_format(arena, "about %s left",
-                                                     ds_duration_text(arena, finding->seconds_left))
-                                   : (finding->seconds_left == 0 ? "no time left" : "no trend"));
+        return budget_text(arena, finding);
     if (roll->per_second > 0)
         return ds_arena_format(arena, "%s, %s traps/s", finding->title,
                                ds_amount_text(arena, roll->per_second));
@@ -119,7 +126,7 @@ static void write_brief(struct ds_page *page, struct ds_arena *arena, const stru
     ds_page_add(page, DS_STYLE_PLAIN, "  %s", measure);
     if (finding->kind != DS_KIND_CODE_CACHE_FULL) {
         ds_page_add(page, DS_STYLE_PLAIN, ": ");
-        int room = page->columns - page->column - 1 - (int)strlen(suffix);
+        int room = page->columns - page->column - 2 - (int)strlen(suffix);
         ds_add_name(page,
                     roll->classes > 1 ? family_text(arena, finding)
                                       : ds_method_text(arena, finding->method),
@@ -206,6 +213,9 @@ void ds_write_remarks(struct ds_page *page, const struct ds_diagnosis *diagnosis
     struct rolls rolls = roll_up(&scratch, diagnosis, false);
     bool is_scan = ds_recording_traps(diagnosis->recording) < 0;
     int64_t shown[DS_KIND_COUNT] = {0}, left_out = 0;
+    int64_t most = ds_diagnosis_reaches(diagnosis, DS_SEVERITY_WARNING)
+                       ? REMARKS_OF_A_KIND_BELOW_PROBLEMS
+                       : REMARKS_OF_A_KIND;
     const struct ds_finding *at_risk = NULL;
     DS_FOREACH (roll, rolls) {
         enum ds_kind kind = roll->worst->kind;
@@ -214,8 +224,7 @@ void ds_write_remarks(struct ds_page *page, const struct ds_diagnosis *diagnosis
             continue;
         if (is_budget && !at_risk)
             at_risk = roll->worst;
-        if (shown[kind]++ <
-            (is_scan && is_budget ? REMARKS_OF_A_KIND_IN_A_SCAN : REMARKS_OF_A_KIND))
+        if (shown[kind]++ < (is_scan && is_budget ? REMARKS_OF_A_KIND_IN_A_SCAN : most))
             write_brief(page, &scratch, roll);
         else
             left_out += roll->findings;

@@ -118,6 +118,18 @@ TEST(what_was_missed_is_said)
     assert_says(text, "thread names could not be read");
 }
 
+TEST(no_line_starts_with_a_comma)
+{
+    for (int length = 1; length <= COLUMNS; length++) {
+        struct ds_recording *recording = build_recording(5);
+        recording->jvm.version = ds_arena_format(&recording->arena, "%0*d", length % 90, 17);
+        add_storm(recording, "Main", "run", 307000);
+        const char *text = render(recording, false);
+        count_lines(text);
+        assert_omits(text, " , ");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -126,6 +138,7 @@ int main(void)
         cmocka_unit_test(a_family_of_classes_rolls_into_one_line),
         cmocka_unit_test(hundreds_of_armed_methods_fit_one_screen),
         cmocka_unit_test(names_neither_control_the_terminal_nor_overflow_it),
+        cmocka_unit_test(no_line_starts_with_a_comma),
         cmocka_unit_test(what_was_missed_is_said),
     };
     return cmocka_run_group_tests(tests, NULL, forget_diagnosis);
