@@ -17,7 +17,8 @@ struct ds_top_window {
     struct ds_diagnosis *diagnosis;
 };
 
-/** One place in the bytecode, in all its compilations; or a finding in which nothing traps. */
+/** One place in the bytecode, in all compilations of one root; or a finding in which nothing traps.
+ */
 struct ds_top_row {
     const char *key; // the same in every frame
     const char *method, *position, *trap;

@@ -36,7 +36,10 @@ static const struct column {
 static const char *site_text(struct ds_arena *arena, const struct ds_top_row *row, int width)
 {
     int room = MAX(width / 2, width - (int)strlen(row->position) - 3);
-    return ds_arena_format(arena, " %s  %s", ds_fit_name(arena, row->method, room), row->position);
+    const char *method = ds_fit_name(arena, row->method, room);
+    return ds_arena_format(
+        arena, " %s  %s", method,
+        ds_fit(arena, row->position, MAX(0, width - ds_text_columns(method) - 3)));
 }
 
 static const char *cell_text(struct ds_arena *arena, const struct ds_top_row *row,

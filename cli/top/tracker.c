@@ -71,7 +71,8 @@ static struct ds_top_row copy_row(struct ds_arena *arena, struct ds_top_row row)
 }
 
 static struct entry *entry_for(struct ds_top_tracker *tracker, const struct ds_method *method,
-                               int64_t line, int64_t bci, const char *trap)
+                               int64_t line, int64_t bci, const struct ds_method *root,
+                               const char *trap)
 {
     DS_CLEANUP(ds_arena_clear) struct ds_arena scratch = {0};
     struct ds_top_row row = {
@@ -79,9 +80,12 @@ static struct entry *entry_for(struct ds_top_tracker *tracker, const struct ds_m
     if (bci >= 0)
         row.position = line >= 0 ? ds_arena_format(&scratch, "line %" PRId64, line)
                                  : ds_arena_format(&scratch, "bci %" PRId64, bci);
-    row.key = ds_arena_format(&scratch, "%" PRId64 " %" PRId64 " %s %s%s",
-                              method ? method->class_id : DS_UNKNOWN, bci, trap, row.method,
-                              method && method->descriptor ? method->descriptor : "");
+    if (root && root != method)
+        row.position = ds_arena_format(&scratch, "%s in %s", row.position,
+                                       ds_short_method_text(&scratch, root));
+    row.key = ds_arena_format(&scratch, "%" PRId64 " %" PRId64 " %s %s %s%s",
+                              method ? method->class_id : DS_UNKNOWN, bci, trap, row.position,
+                              row.method, method && method->descriptor ? method->descriptor : "");
     struct entry *entry;
     HASH_FIND_STR(tracker->entries, row.key, entry);
     if (!entry) {
@@ -99,7 +103,7 @@ static struct entry *site_entry(struct ds_top_tracker *tracker,
     char *trap = ds_format("%s, %s", site->reason ?: "unknown", site->action ?: "unknown");
     return entry_for(tracker, ds_site_method(recording, site),
                      site->frames.count ? site->frames.items[0].line : DS_UNKNOWN,
-                     ds_site_bci(site), trap);
+                     ds_site_bci(site), ds_site_root(recording, site), trap);
 }
 
 static void remember_rate(struct ds_top_history *history, double traps, double seconds)
@@ -150,7 +154,7 @@ static void mark_findings(struct ds_top_tracker *tracker, const struct ds_diagno
         if (has_row || finding->severity == DS_SEVERITY_INFO)
             continue;
         struct entry *entry =
-            entry_for(tracker, finding->method, finding->line, finding->bci, finding->title);
+            entry_for(tracker, finding->method, finding->line, finding->bci, NULL, finding->title);
         mark_finding(entry, finding);
         entry->row.cpu_share = finding->cpu_share;
         if (!finding->method)
@@ -194,9 +198,12 @@ static void measure_totals(struct ds_top_tracker *tracker, const struct ds_recor
 struct ds_top_frame *ds_top_tracker_advance(struct ds_top_tracker *tracker)
 {
     bool ends_window = ds_watch_seconds(tracker->watch) >= tracker->window_seconds;
+    // Scanning a large JVM's code in each window would take a sixth of a core, and adds only info.
+    struct ds_recording *recording = ds_watch_snapshot(tracker->watch, DS_SNAPSHOT_COUNTS);
+    *DS_PUSH(&recording->arena, recording->notes) =
+        "top does not look for armed traps; 'deoptscope attach' does.";
     DS_CLEANUP(ds_top_window_release)
-    struct ds_top_window *current = ds_top_window_create(
-        ds_watch_snapshot(tracker->watch, ends_window ? DS_SNAPSHOT_FULL : DS_SNAPSHOT_COUNTS));
+    struct ds_top_window *current = ds_top_window_create(recording);
     if (ends_window || !tracker->has_whole_window ||
         is_worse(current->diagnosis, tracker->shown->diagnosis)) {
         ds_top_window_release(tracker->shown);

@@ -88,6 +88,13 @@ def test_verdict_clears_when_the_storm_ends(launch, deoptscope, terminal):
     assert not re.search("CRITICAL|WARNING", terminal.expect(r"^ +0 .*TwoStorms\.often").string)
 
 
+def test_trouble_without_traps_has_a_row(launch, deoptscope, terminal):
+    terminal.run(deoptscope.path, "top", launch("Barred").pid)
+    terminal.expect(r"^WARNING +0 .* Barred\.hash")
+    terminal.press("Enter")
+    terminal.expect("barred from C2")
+
+
 @pytest.mark.parametrize("prefix, args, complaint", [
     ([], [2**31 - 1], "2147483647"),
     ([], [2**31 - 1, "-o", "/no/such/folder/x.json"], "/no/such/folder"),
