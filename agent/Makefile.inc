@@ -12,6 +12,7 @@ agent_sources = \
 	agent/main.c \
 	agent/old_glibc.h \
 	agent/patch.c agent/patch.h \
+	agent/readable.h \
 	agent/run.c agent/run.h \
 	agent/server.c agent/server.h
 

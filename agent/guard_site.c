@@ -1,9 +1,8 @@
 #include "agent/guard_site.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+
+#include "agent/readable.h"
 
 #define PAGE_BYTES UINT64_C(4096)
 #define MAX_HEAPS 8
@@ -19,22 +18,12 @@ struct reader {
     bool failed;
 };
 
-/** The kernel fetches the new mask before it rejects the operation, so this changes nothing. */
-static bool page_is_readable(uint64_t page)
-{
-    int saved_errno = errno;
-    bool readable = page && syscall(SYS_rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) < 0 &&
-                    errno == EINVAL;
-    errno = saved_errno;
-    return readable;
-}
-
 static void read_bytes(struct reader *reader, uint64_t address, void *buffer, size_t size)
 {
     const uint64_t pages[] = {address & -PAGE_BYTES, (address + size - 1) & -PAGE_BYTES};
     for (size_t i = 0; i < 2 && !reader->failed; i++) {
-        reader->failed = !pages[i] || (pages[i] != reader->readable_page && //
-                                       !page_is_readable(pages[i]));
+        reader->failed =
+            !pages[i] || (pages[i] != reader->readable_page && !ds_is_readable(pages[i]));
         reader->readable_page = pages[i];
     }
     if (reader->failed)
