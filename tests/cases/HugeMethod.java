@@ -9,6 +9,9 @@ public class HugeMethod {
     static int sink;
 
     static void mix(int x) {
+        for (int round = 0; round < 10; round++) {
+            x = x * 31 + round;
+        }
         try { x += 1; } finally { try { x *= 3; } finally { try { x ^= 5; } finally {
         try { x += 7; } finally { try { x *= 9; } finally { try { x ^= 11; } finally {
         try { x += 13; } finally { try { x *= 15; } finally { try { x ^= 17; } finally {

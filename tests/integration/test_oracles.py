@@ -69,6 +69,9 @@ def check_scan(scan, watched, log):
     ladder = {site["compile_id"] for site in scan["sites"]
               if frames(site)[-1]["method"] == "ladderStep"}
     assert ladder and ours >= {trap for trap in planted if trap[0] in ladder}
+    frozen = log.frozen_traps()
+    assert ({method_key(finding) for finding in scan["findings"] if finding["kind"] == "armed"}
+            == {method_key(site) for site in scan["sites"] if places([site]) <= frozen})
     assert scan["code_cache"]["live_c2_nmethods"] == len(live)
     assert scan["code_cache"]["undecoded_trap_sites"] <= 0.01 * scan["code_cache"]["trap_sites"]
 

@@ -26,6 +26,10 @@ def _reason(element):
     return element.get("reason").partition("_or_")[0]
 
 
+def _planted(task, trap):
+    return int(task.get("compile_id")), int(trap.get("bci")), _reason(trap), trap.get("action")
+
+
 class CompilationLog:
     """What happened between the first compilations of the methods `begin` and `end`."""
 
@@ -77,6 +81,15 @@ class CompilationLog:
 
     def planted_traps(self):
         """(compile id, bci, reason, action) of each trap that C2 planted, even if in vain."""
-        return {(int(task.get("compile_id")), int(trap.get("bci")), _reason(trap),
-                 trap.get("action"))
+        return {_planted(task, trap)
                 for task in self._log.iter("task") for trap in task.iter("uncommon_trap")}
+
+    def frozen_traps(self):
+        """The planted traps that got action none from a recompilation cutoff."""
+        frozen, is_next_frozen = set(), False
+        for task in self._log.iter("task"):
+            for event in task.iter():
+                if event.tag == "uncommon_trap" and is_next_frozen:
+                    frozen.add(_planted(task, event))
+                is_next_frozen = event.get("that") == "trap_action_change"
+        return frozen
