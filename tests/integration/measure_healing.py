@@ -3,6 +3,8 @@
     python3 -m pytest -s tests/integration/measure_healing.py
 """
 
+import time
+
 import pytest
 
 from harness import CASES, LTS_JDKS
@@ -31,10 +33,16 @@ def test_speed_up(launch, deoptscope, program, jdk):
         jvm = launch(*program, jdk=jdk, flags=flags)
         if way == "agent":
             stuck = best_speed(jvm)
-        if way != "guard":
+        if way == "guard":
+            start = time.monotonic()
+            jvm.expect("deoptscope guard: .* healed", stderr=True)
+            delay = time.monotonic() - start
+        else:
             deoptscope.run("heal", jvm.pid, "-d", 0.3)
         speeds[way] = best_speed(jvm)
         jvm.kill()
     print(f"\n{program[-1]} on {jdk}: stuck {stuck} ns;",
-          *(f"{way} {speed} ns ({stuck // speed}x)" for way, speed in speeds.items()))
+          *(f"{way} {speed} ns ({stuck // speed}x)" for way, speed in speeds.items()),
+          f"after {delay * 1000:.0f} ms")
     assert stuck >= LEAST_SPEED_UP * max(speeds.values())
+    assert delay < 1

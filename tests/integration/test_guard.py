@@ -1,13 +1,13 @@
-"""The guard heals by itself. tests/unit/guard_test.c has its limits, measure_healing.py its speed."""
+"""The guard heals by itself. guard_test.c has its limits, and measure_healing.py its speed."""
 
 import re
 
 import pytest
 
 from harness import INTERIM_JDKS, LTS_JDKS, above_info, wait_until
-from harness.healing import (NO_BYTECODE_BUDGET, PRINT_COMPILATION, SHARED_BRANCH, SPENT_CUTOFF,
-                             await_recompilation, compile_ids, cutoffs, frozen_traps, results,
-                             stuck_shapes)
+from harness.healing import (FULL_CODE_CACHE, NO_BYTECODE_BUDGET, PRINT_COMPILATION, SHARED_BRANCH,
+                             SPENT_CUTOFF, await_recompilation, compile_ids, cue, cutoffs,
+                             frozen_traps, results, stuck_shapes)
 
 
 @pytest.fixture
@@ -93,6 +93,13 @@ def test_refuses_under_keep_cutoffs_until_they_are_raised(guarded, deoptscope):
     assert frozen_traps(report) == set(compile_ids(line)) and cutoffs(report) == (2, 200)
     assert [event["healed"] for event in report["guard_events"]] == [False]
     deoptscope.run("heal", jvm.pid, "-d", 0.3, "--raise-cutoffs", 10)
+
+
+def test_refuses_as_heal_does_when_the_compiler_has_stopped(guarded, deoptscope):
+    jvm = guarded("OnCue", "full", flags=FULL_CODE_CACHE)
+    cue(jvm, 3)
+    assert await_log(jvm, 1)[0].endswith("C2 would not compile it again")
+    assert "stopped compiling" in deoptscope.run("heal", jvm.pid, "-d", 0.3, status=1).stdout
 
 
 def test_leaves_exceptions_alone(guarded, deoptscope):

@@ -1,5 +1,6 @@
 """`heal` ends cutoff loops, and leaves all else alone. measure_healing.py has the speed."""
 
+import contextlib
 import os
 import random
 import re
@@ -9,10 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from harness import CASES, LTS_JDKS, is_running
+from harness import CASES, LTS_JDKS
+from harness.containers import after_mount, start_contained
 from harness.healing import (NO_AGENT, NO_BYTECODE_BUDGET, PRINT_COMPILATION, SHARED_BRANCH,
                              SPENT_CUTOFF, STUCK_BRANCH_CASES, await_recompilation, compile_ids,
-                             cutoffs, frozen_traps, results, stuck_shapes)
+                             cue, cutoffs, frozen_traps, results, stuck_shapes)
 
 # Without an agent only eBPF can count.
 WAYS = ["agent", pytest.param("patch", marks=pytest.mark.root)]
@@ -29,8 +31,16 @@ def look(deoptscope, jvm):
     return deoptscope.attach(jvm.pid, seconds=0.3)
 
 
+def thread_files(pid, name):
+    texts = []
+    for thread in os.listdir(f"/proc/{pid}/task"):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            texts.append(Path(f"/proc/{pid}/task/{thread}/{name}").read_text())
+    return texts
+
+
 def has_agent(jvm):
-    return "deoptscope" in Path(f"/proc/{jvm.pid}/maps").read_text().replace("deoptscope-test", "")
+    return "deoptscope\n" in thread_files(jvm.pid, "comm")
 
 
 def launch_for(way, launch, *args, jdk, flags=()):
@@ -128,7 +138,7 @@ def test_never_bars_a_method_and_offers_higher_cutoffs(launch, deoptscope, jdk):
 
     output = heal(deoptscope, jvm, *offer.split())
     assert "PerMethodRecompilationCutoff from 2 to 10000" in output
-    assert "-XX:PerMethodRecompilationCutoff=10000 -XX:PerBytecodeRecompilationCutoff=10000" in output
+    assert re.search(r"-XX:PerMethod\w+=10000 -XX:PerBytecode\w+=10000", output)
     await_recompilation(jvm, *compile_ids(output))
 
 
@@ -147,6 +157,49 @@ def test_raises_cutoffs_and_never_lowers_them(launch, deoptscope, java, spawn):
     flags = spawn([java().with_name("jcmd"), jvm.pid, "VM.flags"]).wait(0).stdout.split()
     assert "-XX:PerMethodRecompilationCutoff=70000" in flags
     assert "-XX:PerBytecodeRecompilationCutoff=-1" in flags
+
+
+@pytest.mark.root
+def test_raises_and_heals_with_memory_barred_as_by_yama(launch, deoptscope, workdir):
+    jvm = launch("BranchLadder", unprivileged=True, flags=SPENT_CUTOFF)
+    (workdir / "barred").touch(mode=0)
+    heal(deoptscope, jvm, "--raise-cutoffs", 100, unprivileged=True,
+         wrapper=after_mount("--bind", workdir / "barred", f"/proc/{jvm.pid}/mem"))
+    report = look(deoptscope, jvm)
+    assert cutoffs(report) == (100, 200) and not frozen_traps(report)
+
+
+@pytest.mark.root
+def test_heals_in_a_container(spawn, stage, java, classes, deoptscope):
+    _, pid = start_contained(spawn, stage, java(), classes, "BranchLadder")
+    assert "Healed" in deoptscope.run("heal", pid, "-d", SECONDS).stdout
+
+
+def cue_meanwhile(run, jvm, *phases):
+    """With `heal` suspended, so that its watch can't end too soon."""
+    run.send_signal(signal.SIGSTOP)
+    cue(jvm, *phases)
+    run.send_signal(signal.SIGCONT)
+
+
+def test_goes_on_to_a_storm_that_the_heal_uncovers(launch, deoptscope):
+    jvm = launch("OnCue")
+    cue(jvm, 3)
+    run = deoptscope.start("heal", jvm.pid, "-d", 1)
+    run.expect("Healed")
+    cue_meanwhile(run, jvm, *[3] * 40, 4)
+    run.expect("Refused")
+    assert "past PerMethodRecompilationCutoff=3" in run.wait(1).stdout
+
+
+def test_order_lapses_if_the_site_stops_trapping(launch, deoptscope):
+    jvm = launch("OnCue")
+    run = deoptscope.start("heal", jvm.pid, "-d", 1)
+    run.expect("counting", stderr=True)
+    cue_meanwhile(run, jvm, *[3] * 10, 0)
+    assert "Not yet" in run.wait(1).stdout
+    cue(jvm, 3)
+    assert frozen_traps(look(deoptscope, jvm))
 
 
 def test_says_so_when_nothing_can_count(launch, deoptscope):
@@ -180,18 +233,8 @@ def test_diff_shows_what_a_heal_changed(launch, deoptscope):
     assert [(change["kind"], change["method"]) for change in diff["gone"]] == [
         ("cutoff_loop", "filter")]
     assert [change for change in diff["new"] if change["after"]["severity"] != "info"] == []
-    assert re.search(r"gone.*PageFilter_", deoptscope.run("diff", "before.json", "after.json").stdout,
-                     re.IGNORECASE | re.DOTALL)
-
-
-def thread_states(pid):
-    states = []
-    for status in Path(f"/proc/{pid}/task").glob("*/status"):
-        try:
-            states.append(re.search(r"^State:\s(.)", status.read_text(), re.MULTILINE)[1])
-        except (FileNotFoundError, ProcessLookupError):
-            pass
-    return states
+    text = deoptscope.run("diff", "before.json", "after.json").stdout
+    assert re.search(r"gone.*PageFilter_", text, re.IGNORECASE | re.DOTALL)
 
 
 def kill_at_random(deoptscope, jvm, chance):
@@ -215,7 +258,7 @@ def test_stress(launch, deoptscope, way, jdk):
     chance = random.Random(jdk)
     jvm = launch_for(way, launch, "HealStress", jdk=jdk)
     heals = kills = checked = 0
-    while heals < int(os.environ.get("HEAL_STRESS", 3)):
+    while heals < int(os.environ.get("HEAL_STRESS", 10)):
         kill_at_random(deoptscope, jvm, chance)
         kills += 1
         # Newly stuck code keeps coming, so a storm may remain.
@@ -225,7 +268,7 @@ def test_stress(launch, deoptscope, way, jdk):
         answer = jvm.expect(r"stuck (\d+) (\d+)")
         assert int(answer[1]) > checked
         checked, unloaded = int(answer[1]), int(answer[2])
-        assert not {"t", "T"} & set(thread_states(jvm.pid))
+        assert not re.search(r"State:\s[tT]", "".join(thread_files(jvm.pid, "status")))
         assert kills < 20 + 3 * heals, "heal makes no headway"
     print(f"{heals} heals, {kills} kills, {checked} results checked, {unloaded} classes unloaded")
-    assert unloaded > 0 and is_running(jvm.pid) and "Error" not in jvm.stderr
+    assert unloaded > 0 and jvm.alive and "Error" not in jvm.stderr

@@ -15,6 +15,7 @@ SPENT_CUTOFF = ["-XX:PerMethodRecompilationCutoff=2"]
 # The second of these heals is one too many for the method that both inline.
 SHARED_BRANCH = (300, "FirstCaller", "SecondCaller")
 NO_BYTECODE_BUDGET = ["-XX:PerBytecodeRecompilationCutoff=0"]
+FULL_CODE_CACHE = ["-XX:ReservedCodeCacheSize=4m", "-XX:-UseCodeCacheFlushing"]
 
 STUCK_BRANCH_CASES = [name for name, case in CASES.items()
                       if case.kind == "cutoff_loop" and case.expects[0]["reason"] == "unstable_if"
@@ -28,8 +29,14 @@ def stuck_shapes(jdk):
 
 
 def results(jvm):
-    """The sums that StuckShapes prints, once it has printed them all."""
+    """The sums that StuckShapes has printed."""
     return re.findall(r"^result (.*)", jvm.stdout, re.MULTILINE)
+
+
+def cue(jvm, *phases):
+    """Have OnCue run these phases."""
+    jvm.send_line(" ".join(map(str, phases)))
+    jvm.expect("ran")
 
 
 def compile_ids(text):
@@ -37,7 +44,7 @@ def compile_ids(text):
 
 
 def _c2_lines(jvm):
-    """(compile id, method, remark) for each line that PrintCompilation has printed about C2 code."""
+    """(compile id, method, remark) for each of PrintCompilation's lines about C2 code."""
     # The JVM writes a line in pieces, so one of the guard's may land inside it.
     text = re.sub(r"deoptscope guard: .*\n", "", jvm.stderr)
     lines = re.findall(r"^ *\d+ +(\d+) [ %sbn!]+4 +(\S+::\S+) .*?bytes\) *(.*)$", text,
