@@ -39,5 +39,5 @@ void ds_describe_cutoff_loop(struct ds_analysis *analysis, struct ds_finding *fi
     if (ds_site_is_healable(recording, site))
         finding->now = ds_heal_command(analysis->diagnosis, healing_would_bar(recording, site));
     else if (!recording->jvm_exited && finding->severity > DS_SEVERITY_INFO)
-        finding->now = "restart the JVM: a recompilation is not known to remove this kind of trap";
+        finding->now = "restart the JVM: only a loop on a branch or switch can be healed";
 }

@@ -107,7 +107,7 @@ TEST(the_per_bytecode_rule_needs_all_three_of_its_conditions)
     const struct ds_finding *finding = critical(recording, DS_KIND_CUTOFF_LOOP);
     assert_string_equal(finding->rule, "per_bytecode");
     assert_says(finding->why, "limit of 25 (PerBytecodeRecompilationCutoff=200 / 8)");
-    assert_omits(finding->now, "heal");
+    assert_omits(finding->now, "deoptscope heal");
 
     int64_t *conditions[] = {&site->bci_trapped, &site->bci_recompiled,
                              &recording->methods.items[0].overflow_recompiles};
