@@ -8,6 +8,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "agent/readable.h"
+
 #define MAX_PROBES 64
 #define ACTION_MASK 7
 #define ACTION_NONE 0
@@ -101,12 +103,14 @@ static uint32_t read_word(uint64_t address)
     return *(const volatile uint32_t *)(uintptr_t)address;
 }
 
-/** This thread is running the code at pc. If that is the ordered code, its profile is alive. */
+/** Freed code may keep its compile id while other code covers the pc, and its profile be gone. */
 static bool conditions_hold(const struct ds_channel_order *terms)
 {
-    return (int32_t)read_word(terms->compile_id_address) == terms->compile_id &&
+    return ds_is_readable(terms->compile_id_address) &&
+           (int32_t)read_word(terms->compile_id_address) == terms->compile_id &&
            (!terms->decompiles_address ||
-            read_word(terms->decompiles_address) < terms->decompile_limit);
+            (ds_is_readable(terms->decompiles_address) &&
+             read_word(terms->decompiles_address) < terms->decompile_limit));
 }
 
 static bool carry_out_order(struct ds_seat *seat, uint64_t pc, int32_t request)

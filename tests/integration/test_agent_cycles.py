@@ -15,7 +15,7 @@ from harness import wait_until
 
 CYCLES = int(os.environ.get("DEOPTSCOPE_CYCLES", "15"))
 AGENT = ("--source", "agent")
-# Only the JVM's native memory may vary, and its compiler threads do not come and go.
+# A heap that cannot grow, and compiler threads that do not come and go.
 STEADY = ["-Xms32m", "-Xmx32m", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC",
           "-XX:-UseDynamicNumberOfCompilerThreads"]
 # A leak of one table in each cycle would be 450 kB a cycle.
@@ -41,7 +41,9 @@ def resident_kb(pid):
 
 @pytest.mark.parametrize("program, args", [("BranchLadder", [3600, 8]), ("ClassChurn", [3600])])
 def test_killed_watchers(launch, deoptscope, program, args):
-    jvm = launch(program, *args, flags=STEADY, unprivileged=True)
+    # Compiling the JDK's own large methods takes tens of megabytes, at any moment.
+    only_its_own = ["-XX:CompileCommand=quiet", f"-XX:CompileCommand=compileonly,{program}*::*"]
+    jvm = launch(program, *args, flags=[*STEADY, *only_its_own], unprivileged=True)
 
     def kill_watcher_after(seconds):
         watch = deoptscope.start("attach", jvm.pid, "-d", "1h", *AGENT, unprivileged=True)

@@ -165,7 +165,8 @@ static void unknown_code_is_left_alone(void **state)
     check_refused(blob, 20);
     blob[3] = 16; // another frame size
     check_refused(blob, 64);
-    check_refused(make_blob(&encodings[1], (uintptr_t) & (int){0}), 64);
+    const struct ds_trampoline no_magic = {0};
+    check_refused(make_blob(&encodings[1], (uintptr_t)&no_magic), 64);
     check_refused(make_blob(&encodings[2], 0x1000), 64);
 }
 
@@ -242,6 +243,11 @@ static void an_order_is_carried_out_once_and_only_on_its_terms(void **state)
     assert_false(watcher.reader.table->healed[index]);
     assert_int_equal(ds_hook_trap(pc, STUCK), UNSTUCK);
     assert_true(watcher.reader.table->healed[index]);
+    assert_int_equal(ds_hook_trap(pc, STUCK), STUCK);
+
+    struct ds_channel_order stale = order;
+    stale.decompiles_address = 0x1000;
+    assert_int_equal(ds_seat_order(watcher.seat, &stale, &index), DS_AGENT_OK);
     assert_int_equal(ds_hook_trap(pc, STUCK), STUCK);
 
     assert_int_equal(ds_seat_order(watcher.seat, &order, &index), DS_AGENT_OK);
