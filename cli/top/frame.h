@@ -22,6 +22,7 @@ struct ds_top_window {
 struct ds_top_row {
     const char *key; // the same in every frame
     const char *method, *position, *trap;
+    const char *inlined_in; // the compiled root; NULL if that is the method itself
     struct ds_top_history history;
     int64_t traps; // since the row appeared
 

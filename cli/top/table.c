@@ -7,6 +7,7 @@
 
 #define NO_ORDER (-1)
 #define GAP 1
+#define ROOT_COLUMNS 26 // the least in which the name of a compiled root is of use
 
 enum column_id {
     SEVERITY,
@@ -36,10 +37,15 @@ static const struct column {
 static const char *site_text(struct ds_arena *arena, const struct ds_top_row *row, int width)
 {
     int room = MAX(width / 2, width - (int)strlen(row->position) - 3);
-    const char *method = ds_fit_name(arena, row->method, room);
-    return ds_arena_format(
-        arena, " %s  %s", method,
-        ds_fit(arena, row->position, MAX(0, width - ds_text_columns(method) - 3)));
+    if (row->inlined_in && room >= 2 * ROOT_COLUMNS)
+        room -= ROOT_COLUMNS;
+    const char *text =
+        ds_arena_format(arena, " %s  %s", ds_fit_name(arena, row->method, room), row->position);
+    int left = width - ds_text_columns(text);
+    if (!row->inlined_in || left < ROOT_COLUMNS)
+        return text;
+    return ds_arena_format(arena, "%s in %s", text,
+                           ds_fit(arena, row->inlined_in, left - (int)strlen(" in ")));
 }
 
 static const char *cell_text(struct ds_arena *arena, const struct ds_top_row *row,

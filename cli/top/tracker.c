@@ -66,6 +66,7 @@ static struct ds_top_row copy_row(struct ds_arena *arena, struct ds_top_row row)
     row.key = ds_arena_copy(arena, row.key);
     row.method = ds_arena_copy(arena, row.method);
     row.position = ds_arena_copy(arena, row.position);
+    row.inlined_in = ds_arena_copy(arena, row.inlined_in);
     row.trap = ds_arena_copy(arena, row.trap);
     return row;
 }
@@ -81,11 +82,11 @@ static struct entry *entry_for(struct ds_top_tracker *tracker, const struct ds_m
         row.position = line >= 0 ? ds_arena_format(&scratch, "line %" PRId64, line)
                                  : ds_arena_format(&scratch, "bci %" PRId64, bci);
     if (root && root != method)
-        row.position = ds_arena_format(&scratch, "%s in %s", row.position,
-                                       ds_short_method_text(&scratch, root));
-    row.key = ds_arena_format(&scratch, "%" PRId64 " %" PRId64 " %s %s %s%s",
-                              method ? method->class_id : DS_UNKNOWN, bci, trap, row.position,
-                              row.method, method && method->descriptor ? method->descriptor : "");
+        row.inlined_in = ds_short_method_text(&scratch, root);
+    row.key =
+        ds_arena_format(&scratch, "%" PRId64 " %" PRId64 " %s %s %s%s",
+                        method ? method->class_id : DS_UNKNOWN, bci, trap, row.inlined_in ?: "",
+                        row.method, method && method->descriptor ? method->descriptor : "");
     struct entry *entry;
     HASH_FIND_STR(tracker->entries, row.key, entry);
     if (!entry) {

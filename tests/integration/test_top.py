@@ -88,6 +88,13 @@ def test_verdict_clears_when_the_storm_ends(launch, deoptscope, terminal):
     assert not re.search("CRITICAL|WARNING", terminal.expect(r"^ +0 .*TwoStorms\.often").string)
 
 
+def test_inlined_site_names_its_root_where_there_is_room(launch, deoptscope, terminal):
+    terminal.run(deoptscope.path, "top", launch("InlinedHelper").pid)
+    terminal.expect(r" InlinedHelper\.scale  line 12 in InlinedHelper\.checksum$")
+    terminal.resize(80, 24)
+    terminal.expect(r" InlinedHelper\.scale  line 12$")
+
+
 def test_trouble_without_traps_has_a_row(launch, deoptscope, terminal):
     terminal.run(deoptscope.path, "top", launch("Barred").pid)
     terminal.expect(r"^WARNING +0 .* Barred\.hash")
