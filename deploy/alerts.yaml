@@ -29,8 +29,9 @@ groups:
           description: &see_report >-
             The cause and the remedy are at http://{{ $labels.instance }}/jvms/{{ $labels.pid }}
 
+      # A large JVM's compilations are not taken in every window, so its churn comes and goes.
       - alert: DeoptimizationWarning
-        expr: deoptscope_findings{severity="warning"} > 0
+        expr: max_over_time(deoptscope_findings{severity="warning"}[2m]) > 0
         for: 15m
         labels:
           severity: warning

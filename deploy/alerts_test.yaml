@@ -57,13 +57,13 @@ tests:
         eval_time: 30m
         exp_samples: []
 
-  - name: a stopped compiler and a lasting warning
+  - name: a stopped compiler and a warning that keeps coming back
     interval: 1m
     input_series:
       - series: deoptscope_findings{instance="a:10780", pid="7", kind="code_cache_full", severity="critical"}
         values: 1x20
       - series: deoptscope_findings{instance="a:10780", pid="8", kind="recompile_churn", severity="warning"}
-        values: 2x20
+        values: 2 0 2 0 2 0 2 0 2 0 2 0 2 0 2 0
     alert_rule_test:
       - {alertname: DeoptimizationStorm, eval_time: 20m}
       - {alertname: JvmCompilerStopped, eval_time: 4m}

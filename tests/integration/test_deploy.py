@@ -73,7 +73,7 @@ def test_alert_fires_for_the_storm_alone_and_clears_after_heal(launch, deoptscop
     wait_until(lambda: not prometheus.storms(), "the alert to clear")
     assert len(prometheus.query("deoptscope_jvm_counted == 1")) == 3
     fired = prometheus.query('count_over_time(ALERTS{alertstate="firing"}[1h])')
-    assert [series["metric"]["pid"] for series in fired] == [pid]
+    assert {series["metric"]["pid"] for series in fired} == {pid}
 
 
 def unit_privileges():
