@@ -100,7 +100,7 @@ def counting(command: Command, report: Path = Path(os.devnull)) -> Iterator[None
 
 def require_count(report: Any, traps: int) -> None:
     """A figure means nothing unless the watcher did its work."""
-    counted = sum(site["traps"] for site in report["sites"] if site["action"] == "none")
+    counted = sum(site["traps"] for site in report["sites"] if site["method"] == "applyAsInt")
     if counted != traps:
         raise Failure(f"{report['source']} counted {counted} of {traps} traps, "
                       f"and lost {report['lost']}")
