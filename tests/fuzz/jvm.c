@@ -15,7 +15,7 @@
 
 static struct specimen {
     struct damaged_memory damaged;
-    uint64_t libjvm_base;
+    struct ds_library_place libjvm;
     size_t opening_reads;
     struct ds_jvm *jvm; // opened without damage
     DS_VECTOR(struct ds_trap_count) counts;
@@ -42,7 +42,7 @@ static struct ds_recording *watch(const struct specimen *specimen, struct ds_jvm
     ds_jvm_refresh(jvm);
     ds_census_sweep(&census);
     struct ds_scan scan;
-    ds_scan_code(&window, &scan);
+    ds_scan_code(&window, DS_MOST_SILENT_SITES_IN_SCAN, &scan);
 
     struct ds_recording *recording = ds_recording_create();
     recording->source = "ebpf";
@@ -99,9 +99,9 @@ static void collect(struct specimen *specimen, const char *java)
     struct image *image = &specimen->damaged.image;
     damage_init(&specimen->damaged);
     REQUIRE(!ds_memory_open(subject.process, &image->source));
-    specimen->libjvm_base = subject.process->libjvm_base;
+    specimen->libjvm = subject.process->libjvm;
     specimen->tids = ds_process_threads(subject.process, &image->arena);
-    REQUIRE(!ds_jvm_open(&specimen->damaged.memory, specimen->libjvm_base, &specimen->jvm));
+    REQUIRE(!ds_jvm_open(&specimen->damaged.memory, specimen->libjvm, &specimen->jvm));
     specimen->opening_reads = image->reads.count;
     ds_walk_code_cache(specimen->jvm, add_counts, specimen);
     DS_CLEANUP(ds_recording_destroy)
@@ -138,7 +138,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     damage_begin(&specimen->damaged, data + 1, size - 1, reopen ? 0 : specimen->opening_reads);
     DS_CLEANUP(ds_jvm_close) struct ds_jvm *reopened = NULL;
     if (reopen)
-        ds_error_destroy(ds_jvm_open(&specimen->damaged.memory, specimen->libjvm_base, &reopened));
+        ds_error_destroy(ds_jvm_open(&specimen->damaged.memory, specimen->libjvm, &reopened));
     if (reopened || !reopen)
         check_watch(specimen, reopen ? reopened : specimen->jvm);
     damage_undo(&specimen->damaged);
