@@ -12,6 +12,7 @@ SOURCES = ("ebpf", "agent")
 
 # Enough CPU samples that chance cannot carry deopt_share over its bound.
 SECONDS_FOR_A_SHARE = {"BranchLadder": 2.5, "WarmUp": 4}
+SECONDS_BY_KIND = {"not_compilable": 2, "recompile_churn": 2}
 
 
 def watch_with_both(deoptscope, jvm, case):
@@ -21,8 +22,7 @@ def watch_with_both(deoptscope, jvm, case):
         jvm.send_line()
         jvm.expect("done")
     else:
-        is_storm = case.kind.endswith("_loop") and "severity" not in case.expects[0]
-        jvm.let_run(SECONDS_FOR_A_SHARE.get(case.name, 0.7 if is_storm else 2))
+        jvm.let_run(SECONDS_FOR_A_SHARE.get(case.name, SECONDS_BY_KIND.get(case.kind, 0.8)))
     return deoptscope.finish_all(watches)
 
 

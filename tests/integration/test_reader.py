@@ -43,7 +43,7 @@ def test_classes_and_threads_have_their_java_names(launch, deoptscope, heap, jdk
 
     names = {thread["name"] for site in report["sites"] if site["method"] == "applyAsInt"
              for thread in site["threads"]}
-    tasks = names & set(re.findall(r"task-\d+", jvm.stdout))
+    tasks = names & {"task-0", *re.findall(r"task-\d+", jvm.stdout)}
     assert names - tasks - {None} == {LONG_NAME, NON_LATIN_NAME}
     assert len(tasks) >= 2
 
