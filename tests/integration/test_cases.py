@@ -100,3 +100,28 @@ def test_scan_warns_before_the_storm(launch, deoptscope, jdk):
     assert lines == {int(expected["line"]) for expected in CASES["ExactCount"].expects}
     assert report["traps"] is None
     assert above_info(report) == []
+
+
+@pytest.mark.parametrize("jdk", (8, 25))
+def test_scans_of_one_jvm_give_the_time_left(launch, deoptscope, jdk):
+    def near_cutoff(*files):
+        report = deoptscope.run("report", *files, "--format", "json").json()
+        return next(finding for finding in report["findings"]
+                    if (finding["kind"], qualified(finding)) == ("near_cutoff", "Creeping.step"))
+
+    def scan(file):
+        return deoptscope.attach(jvm.pid, "--source", "scan", "-o", file)["started_at"]
+
+    jvm = launch("Creeping", jdk=jdk)
+    scan("first.json")
+    before = scan("second.json")
+    jvm.send_line()
+    jvm.expect("done")
+    after = scan("third.json")
+
+    flat = near_cutoff("first.json", "second.json")
+    assert (flat["budget_used"], flat["seconds_left"]) == (6 / 8, None)
+    assert "no trend" in flat["why"]
+    rising = near_cutoff("third.json", "second.json")
+    assert rising["budget_used"] == 7 / 8
+    assert rising["seconds_left"] == pytest.approx(after - before, abs=0.02)
