@@ -7,7 +7,7 @@
 struct page {
     uint64_t address;
     bool hidden;
-    uint8_t bytes[PAGE_SIZE];
+    _Alignas(uint64_t) uint8_t bytes[PAGE_SIZE];
     UT_hash_handle hh;
 };
 
