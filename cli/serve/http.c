@@ -8,10 +8,12 @@
 #include "cli/serve/metrics.h"
 #include "recording/schema.h"
 
-// Each connection may hold one page, so these also bound memory.
 #define MOST_CONNECTIONS 256U
 #define MOST_CONNECTIONS_OF_ONE_ADDRESS 128U
 #define IDLE_SECONDS 10U
+
+// A page stays in memory until its client has read it, and a report can take megabytes.
+#define MOST_UNSENT_BYTES ((size_t)16 << 20)
 
 #define JVMS_PREFIX "/jvms/"
 #define TEXT "text/plain; charset=utf-8"
@@ -19,6 +21,14 @@
 
 struct ds_http {
     struct MHD_Daemon *daemon;
+    struct ds_roster *roster;
+    size_t unsent_bytes; // only the server's thread uses it
+};
+
+struct page {
+    struct ds_http *http;
+    char *text;
+    size_t size;
 };
 
 struct outcome {
@@ -81,8 +91,9 @@ static struct outcome answer_about_jvm(FILE *body, struct ds_roster *roster, con
     return answer_not_found(body);
 }
 
-static struct outcome answer(FILE *body, struct ds_roster *roster, const char *path)
+static struct outcome answer(FILE *body, const struct ds_http *http, const char *path)
 {
+    struct ds_roster *roster = http->roster;
     DS_CLEANUP(ds_arena_clear) struct ds_arena arena = {0};
     if (strcmp(path, "/metrics") == 0) {
         ds_jvm_statuses jvms = ds_roster_statuses(roster, &arena);
@@ -99,29 +110,42 @@ static struct outcome answer(FILE *body, struct ds_roster *roster, const char *p
                    ? answer_text(body, MHD_HTTP_OK, "ok")
                    : answer_text(body, MHD_HTTP_SERVICE_UNAVAILABLE, "The search for JVMs hangs.");
     }
-    if (strncmp(path, JVMS_PREFIX, strlen(JVMS_PREFIX)) == 0)
-        return answer_about_jvm(body, roster, path + strlen(JVMS_PREFIX));
-    return answer_not_found(body);
+    if (strncmp(path, JVMS_PREFIX, strlen(JVMS_PREFIX)) != 0)
+        return answer_not_found(body);
+    if (http->unsent_bytes > MOST_UNSENT_BYTES)
+        return answer_text(body, MHD_HTTP_SERVICE_UNAVAILABLE,
+                           "Other clients are slow to read their reports; try again shortly.");
+    return answer_about_jvm(body, roster, path + strlen(JVMS_PREFIX));
 }
 
-static enum MHD_Result handle(void *roster, struct MHD_Connection *connection, const char *path,
+static void drop_page(void *context)
+{
+    struct page *page = context;
+    page->http->unsent_bytes -= page->size;
+    free(page->text);
+    free(page);
+}
+
+static enum MHD_Result handle(void *http, struct MHD_Connection *connection, const char *path,
                               const char *method, const char *version, const char *upload,
                               size_t *upload_size, void **request)
 {
     (void)version, (void)upload, (void)upload_size, (void)request;
-    char *text = NULL;
-    size_t size = 0;
-    FILE *body = open_memstream(&text, &size);
+    struct page *page = ds_alloc(1, sizeof(*page));
+    page->http = http;
+    FILE *body = open_memstream(&page->text, &page->size);
     if (!body)
         ds_out_of_memory();
     bool only_reads =
         strcmp(method, MHD_HTTP_METHOD_GET) == 0 || strcmp(method, MHD_HTTP_METHOD_HEAD) == 0;
     struct outcome outcome =
-        only_reads ? answer(body, roster, path)
+        only_reads ? answer(body, http, path)
                    : answer_text(body, MHD_HTTP_METHOD_NOT_ALLOWED, "This server is read-only.");
-    struct MHD_Response *response =
-        fclose(body) == 0 ? MHD_create_response_from_buffer(size, text, MHD_RESPMEM_MUST_FREE)
-                          : NULL;
+    if (fclose(body) != 0)
+        ds_out_of_memory();
+    page->http->unsent_bytes += page->size;
+    struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback_cls(
+        page->size, page->text, drop_page, page);
     if (!response)
         ds_out_of_memory();
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, outcome.content_type);
@@ -142,13 +166,13 @@ struct ds_error *ds_http_start(int listen_fd, struct ds_roster *roster, struct d
         {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, NULL},
         {MHD_OPTION_END, 0, NULL},
     };
-    struct MHD_Daemon *daemon =
-        MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, handle, roster,
-                         MHD_OPTION_ARRAY, options, MHD_OPTION_END);
-    if (!daemon)
+    DS_CLEANUP(free) struct ds_http *http = ds_alloc(1, sizeof(*http));
+    http->roster = roster;
+    http->daemon = MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
+                                    handle, http, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+    if (!http->daemon)
         return ds_error_from_errno("cannot start the HTTP server");
-    *ret = ds_alloc(1, sizeof(**ret));
-    (*ret)->daemon = daemon;
+    *ret = DS_TAKE(http);
     return NULL;
 }
 

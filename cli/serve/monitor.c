@@ -13,6 +13,7 @@
 #define COUNT_EVERY_S 1.0
 #define WINDOWS_BETWEEN_SCANS 6
 #define NAP_S 0.25
+#define USUAL_START_S 2.0
 #define LONGEST_RETRY_S 600.0
 
 struct ds_monitor {
@@ -23,7 +24,7 @@ struct ds_monitor {
 
     // Only the thread uses these.
     struct ds_watch *watch;
-    struct ds_pace scans;
+    struct ds_pace scans, retries;
     struct ds_jvm_status draft;
 
     pthread_mutex_t lock; // held only to copy what follows
@@ -51,16 +52,21 @@ static void publish_window(struct ds_monitor *monitor, struct ds_served_window *
     ds_served_window_release(replaced);
 }
 
-static bool is_counting(const struct ds_monitor *monitor)
+static bool is_counting(const struct ds_watch *watch)
 {
-    return strcmp(ds_watch_source(monitor->watch), "scan") != 0;
+    return strcmp(ds_watch_source(watch), "scan") != 0;
 }
 
-static struct ds_error *start_watch(struct ds_monitor *monitor)
+static struct ds_error *open_watch(const struct ds_monitor *monitor, struct ds_watch **ret)
 {
     const struct ds_watch_options options = {.source = monitor->options.source, .frugal = true};
-    pid_t pid = ds_monitor_pid(monitor);
-    DS_TRY(ds_watch_start(pid, &options, &monitor->watch));
+    return ds_watch_start(ds_monitor_pid(monitor), &options, ret);
+}
+
+static void adopt_watch(struct ds_monitor *monitor, struct ds_watch *watch)
+{
+    ds_watch_stop(monitor->watch);
+    monitor->watch = watch;
 
     DS_CLEANUP(ds_recording_destroy)
     struct ds_recording *recording = ds_watch_snapshot(monitor->watch, DS_SNAPSHOT_COUNTS);
@@ -71,9 +77,32 @@ static struct ds_error *start_watch(struct ds_monitor *monitor)
     DS_SET_TEXT(monitor->draft.source, source);
     DS_SET_TEXT(monitor->draft.verdict, "Its first window has not ended yet");
     publish_status(monitor);
-    ds_say("watching JVM %d (%s) with source %s%s%s", pid, monitor->draft.main_class, source,
+    ds_say("watching JVM %d (%s) with source %s%s%s", ds_monitor_pid(monitor),
+           *monitor->draft.main_class ? monitor->draft.main_class : "unknown program", source,
            reason ? ": " : "", reason ?: "");
+}
+
+static struct ds_error *start_watch(struct ds_monitor *monitor)
+{
+    struct ds_watch *watch;
+    DS_TRY(open_watch(monitor, &watch));
+    adopt_watch(monitor, watch);
     return NULL;
+}
+
+// What left it with scans may pass: the JVM was stopped or starting, or gets an agent later.
+static void try_to_count(struct ds_monitor *monitor)
+{
+    if (monitor->options.source != DS_SOURCE_PASSIVE || is_counting(monitor->watch) ||
+        !ds_pace_is_due(&monitor->retries))
+        return;
+    ds_pace_begin(&monitor->retries);
+    DS_CLEANUP(ds_watch_stop) struct ds_watch *watch = NULL;
+    ds_error_destroy(open_watch(monitor, &watch));
+    ds_pace_end(&monitor->retries);
+    // If ours has exited, the pid may be another JVM's by now.
+    if (watch && is_counting(watch) && ds_process_alive(monitor->process))
+        adopt_watch(monitor, DS_TAKE(watch));
 }
 
 /** False if the JVM exits first, or the monitor is stopped. */
@@ -91,7 +120,7 @@ static bool wait_for(struct ds_monitor *monitor, double seconds)
 static void note_refusal(struct ds_monitor *monitor, const struct ds_error *error)
 {
     bool is_news = strncmp(monitor->draft.verdict, error->message, sizeof(ds_line) - 1) != 0;
-    if (is_news && error->code != DS_ERROR_STARTING && ds_process_alive(monitor->process))
+    if (is_news && ds_process_alive(monitor->process))
         ds_say("cannot watch JVM %d: %s", ds_monitor_pid(monitor), error->message);
     DS_SET_TEXT(monitor->draft.verdict, error->message);
     publish_status(monitor);
@@ -104,8 +133,11 @@ static void keep_trying_to_start(struct ds_monitor *monitor)
         DS_CLEANUP(ds_error_destroy) struct ds_error *error = start_watch(monitor);
         if (!error)
             return;
-        note_refusal(monitor, error);
-        pause = fmin(pause * (error->code == DS_ERROR_STARTING ? 2 : 8), LONGEST_RETRY_S);
+        // A program that links libjvm.so and never starts it seems to be starting for ever.
+        bool is_starting = error->code == DS_ERROR_STARTING;
+        if (!is_starting || pause >= USUAL_START_S)
+            note_refusal(monitor, error);
+        pause = fmin(pause * (is_starting ? 2 : 8), LONGEST_RETRY_S);
         if (!wait_for(monitor, pause))
             return;
     }
@@ -158,7 +190,7 @@ static bool try_to_close_window(struct ds_monitor *monitor, double overdue_s)
         if (overdue_s < FIRST_WINDOW_S)
             return false;
     }
-    if (is_counting(monitor))
+    if (is_counting(monitor->watch))
         close_window(monitor, false);
     return true;
 }
@@ -179,6 +211,8 @@ static void follow(struct ds_monitor *monitor)
     while (!monitor->stopping && ds_watch_poll(monitor->watch)) {
         now = ds_monotonic_seconds();
         if (now >= window_end && try_to_close_window(monitor, now - window_end)) {
+            try_to_count(monitor);
+            now = ds_monotonic_seconds();
             window_end = now + monitor->options.window_s;
             counted_at = now;
             counted_traps = 0;
@@ -209,8 +243,7 @@ static void *run(void *argument)
 
 static void release(struct ds_monitor *monitor)
 {
-    if (monitor->watch)
-        ds_watch_stop(monitor->watch);
+    ds_watch_stop(monitor->watch);
     ds_served_window_release(monitor->last);
     ds_served_window_release(monitor->last_scanned);
     ds_process_close(monitor->process);
@@ -236,6 +269,7 @@ struct ds_error *ds_monitor_start(pid_t pid, const struct ds_monitor_options *op
     DS_CLEANUP(release) struct ds_monitor *monitor = ds_alloc(1, sizeof(*monitor));
     monitor->options = *options;
     monitor->scans.shortest_pause_s = WINDOWS_BETWEEN_SCANS * options->window_s;
+    monitor->retries = monitor->scans;
     pthread_mutex_init(&monitor->lock, NULL);
     DS_TRY(ds_process_open_any(pid, &monitor->process));
     describe_process(monitor);

@@ -83,6 +83,8 @@ static void drop_ended(struct ds_roster *roster)
                 (--roster->count - i) * sizeof(monitor));
         pthread_mutex_unlock(&roster->lock);
         ds_monitor_destroy(monitor);
+        if (!roster->count && !roster->discover)
+            ds_say("no JVM is left to watch; without pids, serve would find new ones");
     }
 }
 

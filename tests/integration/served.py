@@ -67,8 +67,15 @@ class Served:
         """The words to put before a command so that it runs in the server's namespace."""
         return ["nsenter", f"--target={self.pid}", "--pid", "--mount"]
 
-    def connect(self):
-        return socket.create_connection(self._endpoint, PATIENCE)
+    def connect(self, narrow=False):
+        """The kernel buffers little for a narrow client, so the server must keep its page."""
+        client = socket.socket()
+        client.settimeout(PATIENCE)
+        if narrow:
+            client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1)
+            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 536)
+        client.connect(self._endpoint)
+        return client
 
     def fetch(self, path, method="GET"):
         return fetch(f"http://{self.address}{path}", method)

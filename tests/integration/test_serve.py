@@ -41,7 +41,7 @@ def test_every_trap_is_counted_once(launch, deoptscope, source):
     assert jvm.alive
 
 
-def test_without_ebpf_it_loads_nothing_and_claims_no_health(launch, deoptscope):
+def test_without_ebpf_it_scans_until_another_loads_the_agent(launch, deoptscope):
     jvm = launch("ExactCount", unprivileged=True)
     served = Served(deoptscope, jvm.pid, unprivileged=True)
     served.await_labels("armed_traps")
@@ -49,6 +49,29 @@ def test_without_ebpf_it_loads_nothing_and_claims_no_health(launch, deoptscope):
     assert served.series("jvm_counted") == [({"pid": str(jvm.pid)}, 0)]
     assert not served.series("traps_total") and not served.series("findings", kind="cutoff_loop")
     assert not has_agent(jvm)
+
+    deoptscope.attach(jvm.pid, *AGENT, seconds=0.1, unprivileged=True)
+    served.await_labels("jvm_info", source="agent")
+    jvm.send_line()
+    wait_until(lambda: served.total("traps_total") >= 125_000, "the traps")
+
+
+def test_under_nohup_it_outlives_a_hangup(launch, deoptscope):
+    jvm = launch("ExactCount")
+    served = Served(deoptscope, jvm.pid, options=AGENT, wrapper=["nohup"])
+    served.run.send_signal(signal.SIGHUP)
+    served.await_windows(jvm.pid)
+    assert served.run.alive
+
+
+def test_a_jvm_that_never_comes_up_is_logged(deoptscope, spawn, java):
+    libjvm = next(Path(java()).resolve().parent.parent.rglob("server/libjvm.so"))
+    linked = spawn(["cat"], env={"LD_PRELOAD": str(libjvm)})
+    linked.send_line("loaded")
+    linked.expect("loaded")
+    served = Served(deoptscope, linked.pid)
+    served.run.expect(f"cannot watch JVM {linked.pid}: ", stderr=True)
+    assert served.total("jvm_counted") == 0
 
 
 def test_pages_show_the_storm(launch, deoptscope, workdir):
@@ -72,6 +95,7 @@ def test_pages_show_the_storm(launch, deoptscope, workdir):
     jvm.kill()
     wait_until(lambda: not served.series(pid=jvm.pid), "the JVM's series to go")
     assert served.get("/healthz") == "ok\n"
+    served.run.expect("no JVM is left", stderr=True)
 
 
 def test_hostile_names_stay_text(launch, deoptscope):
@@ -138,8 +162,7 @@ def test_bad_clients_stall_nothing(launch, deoptscope):
                 b"POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 999999999\r\n\r\n"]
     with contextlib.ExitStack() as clients:
         for request in requests * 10:
-            client = clients.enter_context(served.connect())
-            client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1)
+            client = clients.enter_context(served.connect(narrow=True))
             with contextlib.suppress(ConnectionError):
                 client.sendall(request)
         for _ in range(10):
@@ -151,6 +174,22 @@ def test_bad_clients_stall_nothing(launch, deoptscope):
         served.await_windows(jvm.pid)
         jvm.kill()
     wait_until(lambda: served.descriptors() < descriptors, "the clients to be dropped")
+
+
+def test_unread_reports_take_bounded_memory(launch, deoptscope):
+    jvm = launch("HostileNames")
+    served = Served(deoptscope, jvm.pid, options=AGENT)
+    wait_until(lambda: served.total("findings", kind="cutoff_loop") == 2, "both loops")
+    path = f"/jvms/{jvm.pid}"
+    with contextlib.ExitStack() as clients:
+        def is_refused():
+            client = clients.enter_context(served.connect(narrow=True))
+            client.sendall(f"GET {path} HTTP/1.1\r\nHost: x\r\n\r\n".encode())
+            return client.recv(12) == b"HTTP/1.1 503"
+
+        assert any(is_refused() for _ in range(127))
+        served.get("/metrics")
+    wait_until(lambda: served.fetch(path)[0] == 200, "reports to be served again")
 
 
 @pytest.mark.parametrize("address", [
