@@ -29,9 +29,12 @@ groups:
           description: &see_report >-
             The cause and the remedy are at http://{{ $labels.instance }}/jvms/{{ $labels.pid }}
 
-      # A large JVM's compilations are not taken in every window, so its churn comes and goes.
+      # A large JVM's churn is not seen in every window, and a storm that pauses between queries
+      # may never last a whole minute.
       - alert: DeoptimizationWarning
-        expr: max_over_time(deoptscope_findings{severity="warning"}[2m]) > 0
+        expr: >-
+          max without (severity) (max_over_time(deoptscope_findings{severity!="info"}[2m])) > 0
+          unless on (instance, pid, kind) ALERTS{alertstate="firing", severity="critical"}
         for: 15m
         labels:
           severity: warning

@@ -82,6 +82,22 @@ tests:
               summary: JVM 8 on a:10780 has a lasting recompile_churn
               description: The cause and the remedy are at http://a:10780/jvms/8
 
+  - name: a storm that keeps pausing is a warning, and a steady one is not reported twice
+    interval: 1m
+    input_series:
+      - series: deoptscope_findings{instance="a:10780", pid="7", kind="cutoff_loop", severity="critical"}
+        values: 1 0 1 0 1 0 1 0 1 0 1 0 1 0 1 0
+      - series: deoptscope_findings{instance="a:10780", pid="8", kind="cutoff_loop", severity="critical"}
+        values: 1x15
+    alert_rule_test:
+      - alertname: DeoptimizationWarning
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {instance: "a:10780", pid: "7", kind: cutoff_loop, severity: warning}
+            exp_annotations:
+              summary: JVM 7 on a:10780 has a lasting cutoff_loop
+              description: The cause and the remedy are at http://a:10780/jvms/7
+
   - name: silence is not taken for health
     interval: 1m
     input_series:
