@@ -13,4 +13,5 @@ deoptscope_SOURCES += \
 	cli/main.c \
 	cli/output.c cli/output.h \
 	cli/report.c \
-	cli/run.c
+	cli/run.c \
+	cli/shared_window.c cli/shared_window.h

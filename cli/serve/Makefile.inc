@@ -7,8 +7,7 @@ deoptscope_SOURCES += \
 	cli/serve/pace.c cli/serve/pace.h \
 	cli/serve/roster.c cli/serve/roster.h \
 	cli/serve/serve.c \
-	cli/serve/status.c cli/serve/status.h \
-	cli/serve/window.c cli/serve/window.h
+	cli/serve/status.c cli/serve/status.h
 
 unit_tests += tests/unit/serve_metrics_test
 tests_unit_serve_metrics_test_SOURCES = \

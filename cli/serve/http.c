@@ -47,13 +47,13 @@ static struct outcome answer_not_found(FILE *body)
     return answer_text(body, MHD_HTTP_NOT_FOUND, "No such page; / lists the JVMs and their pages.");
 }
 
-static struct outcome answer_report(FILE *body, const struct ds_served_window *window)
+static struct outcome answer_report(FILE *body, const struct ds_shared_window *window)
 {
     ds_report_html(body, window->diagnosis);
     return (struct outcome){MHD_HTTP_OK, HTML};
 }
 
-static struct outcome answer_recording(FILE *body, const struct ds_served_window *window)
+static struct outcome answer_recording(FILE *body, const struct ds_shared_window *window)
 {
     DS_CLEANUP(json_decref) json_t *document = ds_recording_encode(window->recording);
     json_dumpf(document, body, JSON_COMPACT);
@@ -64,7 +64,7 @@ static struct outcome answer_recording(FILE *body, const struct ds_served_window
 static const struct jvm_page {
     const char *suffix;
     bool scanned;
-    struct outcome (*answer)(FILE *body, const struct ds_served_window *window);
+    struct outcome (*answer)(FILE *body, const struct ds_shared_window *window);
 } jvm_pages[] = {
     {"", false, answer_report},
     {"/recording", false, answer_recording},
@@ -79,7 +79,7 @@ static struct outcome answer_about_jvm(FILE *body, struct ds_roster *roster, con
     for (size_t i = 0; pid > 0 && pid <= INT_MAX && i < DS_ARRAY_LENGTH(jvm_pages); i++) {
         if (strcmp(suffix, jvm_pages[i].suffix) != 0)
             continue;
-        DS_CLEANUP(ds_served_window_release) struct ds_served_window *window = NULL;
+        DS_CLEANUP(ds_shared_window_release) struct ds_shared_window *window = NULL;
         if (!ds_roster_window(roster, (pid_t)pid, jvm_pages[i].scanned, &window))
             return answer_text(body, MHD_HTTP_NOT_FOUND,
                                "No such JVM, or it has exited; / lists the JVMs.");

@@ -29,7 +29,7 @@ struct ds_monitor {
 
     pthread_mutex_t lock; // held only to copy what follows
     struct ds_jvm_status status;
-    struct ds_served_window *last, *last_scanned;
+    struct ds_shared_window *last, *last_scanned;
 };
 
 // A scan takes far more memory than all else, so JVMs take turns.
@@ -42,14 +42,14 @@ static void publish_status(struct ds_monitor *monitor)
     pthread_mutex_unlock(&monitor->lock);
 }
 
-static void publish_window(struct ds_monitor *monitor, struct ds_served_window **slot,
-                           struct ds_served_window *window)
+static void publish_window(struct ds_monitor *monitor, struct ds_shared_window **slot,
+                           struct ds_shared_window *window)
 {
     pthread_mutex_lock(&monitor->lock);
-    struct ds_served_window *replaced = *slot;
-    *slot = ds_served_window_hold(window);
+    struct ds_shared_window *replaced = *slot;
+    *slot = ds_shared_window_hold(window);
     pthread_mutex_unlock(&monitor->lock);
-    ds_served_window_release(replaced);
+    ds_shared_window_release(replaced);
 }
 
 static bool is_counting(const struct ds_watch *watch)
@@ -155,8 +155,8 @@ static void close_window(struct ds_monitor *monitor, bool scan)
             "is served at /jvms/%d/scan.",
             ds_monitor_pid(monitor));
     }
-    DS_CLEANUP(ds_served_window_release)
-    struct ds_served_window *window = ds_served_window_create(recording);
+    DS_CLEANUP(ds_shared_window_release)
+    struct ds_shared_window *window = ds_shared_window_create(recording);
     publish_window(monitor, &monitor->last, window);
     if (scan)
         publish_window(monitor, &monitor->last_scanned, window);
@@ -244,8 +244,8 @@ static void *run(void *argument)
 static void release(struct ds_monitor *monitor)
 {
     ds_watch_stop(monitor->watch);
-    ds_served_window_release(monitor->last);
-    ds_served_window_release(monitor->last_scanned);
+    ds_shared_window_release(monitor->last);
+    ds_shared_window_release(monitor->last_scanned);
     ds_process_close(monitor->process);
     free(monitor);
 }
@@ -316,11 +316,11 @@ void ds_monitor_status(struct ds_monitor *monitor, struct ds_jvm_status *ret)
     pthread_mutex_unlock(&monitor->lock);
 }
 
-struct ds_served_window *ds_monitor_window(struct ds_monitor *monitor, bool scanned)
+struct ds_shared_window *ds_monitor_window(struct ds_monitor *monitor, bool scanned)
 {
     pthread_mutex_lock(&monitor->lock);
-    struct ds_served_window *window =
-        ds_served_window_hold(scanned ? monitor->last_scanned : monitor->last);
+    struct ds_shared_window *window =
+        ds_shared_window_hold(scanned ? monitor->last_scanned : monitor->last);
     pthread_mutex_unlock(&monitor->lock);
     return window;
 }

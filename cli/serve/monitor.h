@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/serve/status.h"
-#include "cli/serve/window.h"
+#include "cli/shared_window.h"
 #include "probe/watch.h"
 
 struct ds_monitor_options {
@@ -34,4 +34,4 @@ bool ds_monitor_has_ended(const struct ds_monitor *monitor);
 void ds_monitor_status(struct ds_monitor *monitor, struct ds_jvm_status *ret);
 
 /** The last window, or the last that included a scan, which the caller holds. NULL if none yet. */
-struct ds_served_window *ds_monitor_window(struct ds_monitor *monitor, bool scanned);
+struct ds_shared_window *ds_monitor_window(struct ds_monitor *monitor, bool scanned);

@@ -131,7 +131,7 @@ ds_jvm_statuses ds_roster_statuses(struct ds_roster *roster, struct ds_arena *ar
 }
 
 bool ds_roster_window(struct ds_roster *roster, pid_t pid, bool scanned,
-                      struct ds_served_window **ret)
+                      struct ds_shared_window **ret)
 {
     pthread_mutex_lock(&roster->lock);
     struct ds_monitor *monitor = find(roster, pid);

@@ -26,4 +26,4 @@ ds_jvm_statuses ds_roster_statuses(struct ds_roster *roster, struct ds_arena *ar
 
 /** False if @p pid is not on the roster. Else sets @p ret as ds_monitor_window would. */
 bool ds_roster_window(struct ds_roster *roster, pid_t pid, bool scanned,
-                      struct ds_served_window **ret);
+                      struct ds_shared_window **ret);

@@ -2,33 +2,11 @@
 
 #include "analyzer/order.h"
 
-struct ds_top_window *ds_top_window_create(struct ds_recording *recording)
-{
-    struct ds_top_window *window = ds_alloc(1, sizeof(*window));
-    *window = (struct ds_top_window){1, recording, ds_diagnose(recording, NULL, 0)};
-    return window;
-}
-
-struct ds_top_window *ds_top_window_share(struct ds_top_window *window)
-{
-    window->references++;
-    return window;
-}
-
-void ds_top_window_release(struct ds_top_window *window)
-{
-    if (!window || --window->references > 0)
-        return;
-    ds_diagnosis_destroy(window->diagnosis);
-    ds_recording_destroy(window->recording);
-    free(window);
-}
-
 void ds_top_frame_destroy(struct ds_top_frame *frame)
 {
     if (!frame)
         return;
-    ds_top_window_release(frame->window);
+    ds_shared_window_release(frame->window);
     ds_arena_clear(&frame->arena);
     free(frame);
 }

@@ -1,7 +1,7 @@
 // One second's picture of the JVM. It owns all that it shows, so a paused view just keeps it.
 #pragma once
 
-#include "analyzer/diagnosis.h"
+#include "cli/shared_window.h"
 
 #define DS_TOP_HISTORY 60
 
@@ -10,15 +10,7 @@ struct ds_top_history {
     double rates[DS_TOP_HISTORY];
 };
 
-/** A few seconds' recording with its diagnosis, shared by the frames that show it. */
-struct ds_top_window {
-    int references;
-    struct ds_recording *recording;
-    struct ds_diagnosis *diagnosis;
-};
-
-/** One place in the bytecode, in all compilations of one root; or a finding in which nothing traps.
- */
+/** A bytecode in all compilations of one root, or a finding in which nothing traps. */
 struct ds_top_row {
     const char *key; // the same in every frame
     const char *method, *position, *trap;
@@ -33,7 +25,7 @@ struct ds_top_row {
 
 struct ds_top_frame {
     struct ds_arena arena;
-    struct ds_top_window *window;
+    struct ds_shared_window *window;
     struct ds_top_history history;
     double user_cores, system_cores;
     DS_VECTOR(struct ds_top_row) rows;
@@ -48,13 +40,7 @@ enum ds_top_order {
 };
 #define DS_TOP_ORDER_COUNT (DS_TOP_BY_SEVERITY + 1)
 
-/** Diagnose @p recording, which the window takes over. It starts with one reference. */
-struct ds_top_window *ds_top_window_create(struct ds_recording *recording);
-struct ds_top_window *ds_top_window_share(struct ds_top_window *window);
-void ds_top_window_release(struct ds_top_window *window);
-DS_DEFINE_CLEANUP(struct ds_top_window *, ds_top_window_release)
-
-/** Like ds_top_window_release, it accepts NULL. */
+/** Accepts NULL. */
 void ds_top_frame_destroy(struct ds_top_frame *frame);
 
 /** Worst first, or by site in alphabetical order. */

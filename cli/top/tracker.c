@@ -30,7 +30,7 @@ struct ds_top_tracker {
     struct totals last;
     struct ds_top_history history;
     struct entry *entries;
-    struct ds_top_window *shown;
+    struct ds_shared_window *shown;
     bool has_whole_window;
 };
 
@@ -52,7 +52,7 @@ void ds_top_tracker_destroy(struct ds_top_tracker *tracker)
 {
     while (tracker->entries)
         remove_entry(tracker, tracker->entries);
-    ds_top_window_release(tracker->shown);
+    ds_shared_window_release(tracker->shown);
     free(tracker);
 }
 
@@ -203,16 +203,16 @@ struct ds_top_frame *ds_top_tracker_advance(struct ds_top_tracker *tracker)
     struct ds_recording *recording = ds_watch_snapshot(tracker->watch, DS_SNAPSHOT_COUNTS);
     *DS_PUSH(&recording->arena, recording->notes) =
         "top does not look for armed traps; 'deoptscope attach' does.";
-    DS_CLEANUP(ds_top_window_release)
-    struct ds_top_window *current = ds_top_window_create(recording);
+    DS_CLEANUP(ds_shared_window_release)
+    struct ds_shared_window *current = ds_shared_window_create(recording);
     if (ends_window || !tracker->has_whole_window ||
         is_worse(current->diagnosis, tracker->shown->diagnosis)) {
-        ds_top_window_release(tracker->shown);
-        tracker->shown = ds_top_window_share(current);
+        ds_shared_window_release(tracker->shown);
+        tracker->shown = ds_shared_window_hold(current);
     }
 
     struct ds_top_frame *frame = ds_alloc(1, sizeof(*frame));
-    frame->window = ds_top_window_share(tracker->shown);
+    frame->window = ds_shared_window_hold(tracker->shown);
     count_traps(tracker, current->recording, ends_window);
     measure_totals(tracker, current->recording, frame);
     mark_findings(tracker, frame->window->diagnosis);
