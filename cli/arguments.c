@@ -3,13 +3,17 @@
 #include <limits.h>
 #include <strings.h>
 
-#define LONGEST_WATCH_HOURS 24
+#include "cli/console.h"
 
-// Values pasted from a file or a web page often end in white space or a carriage return.
-static bool equals_word(const char *text, const char *word)
+#define LONGEST_WATCH_HOURS 24
+#define WHITE_SPACE " \t\r\n"
+
+bool ds_is_word(const char *text, const char *word)
 {
+    text += strspn(text, WHITE_SPACE);
     size_t length = strlen(word);
-    return strncasecmp(text, word, length) == 0 && !text[length + strspn(text + length, " \t\r\n")];
+    return strncasecmp(text, word, length) == 0 &&
+           !text[length + strspn(text + length, WHITE_SPACE)];
 }
 
 long ds_parse_number(struct argp_state *state, const char *what, const char *text, long least,
@@ -17,7 +21,7 @@ long ds_parse_number(struct argp_state *state, const char *what, const char *tex
 {
     char *end;
     long number = strtol(text, &end, 10);
-    if (end == text || !equals_word(end, "") || number < least || number > most)
+    if (end == text || !ds_is_word(end, "") || number < least || number > most)
         argp_error(state, "%s must be a whole number from %ld to %ld, not '%s'", what, least, most,
                    text);
     return number;
@@ -33,15 +37,17 @@ double ds_parse_duration(struct argp_state *state, const char *text)
     static const struct {
         const char *name;
         double seconds;
-    } units[] = {{"", 1}, {"ms", 0.001}, {"s", 1}, {"sec", 1}, {"m", 60}, {"min", 60}, {"h", 3600}};
+    } units[] = {
+        {"", 1},        {"ms", 0.001},   {"s", 1},    {"sec", 1},     {"secs", 1},
+        {"second", 1},  {"seconds", 1},  {"m", 60},   {"min", 60},    {"mins", 60},
+        {"minute", 60}, {"minutes", 60}, {"h", 3600}, {"hour", 3600}, {"hours", 3600},
+    };
 
     char *unit;
     double number = strtod(text, &unit);
-    unit += strspn(unit, " ");
     for (size_t i = 0; i < DS_ARRAY_LENGTH(units); i++) {
         double seconds = number * units[i].seconds;
-        if (equals_word(unit, units[i].name) && seconds > 0 &&
-            seconds <= LONGEST_WATCH_HOURS * 3600)
+        if (ds_is_word(unit, units[i].name) && seconds > 0 && seconds <= LONGEST_WATCH_HOURS * 3600)
             return seconds;
     }
     argp_error(state, "'%s' is not a duration above 0 and up to %dh; write 5, 1.5, 30s or 2m", text,
@@ -55,7 +61,7 @@ size_t ds_parse_choice(struct argp_state *state, const char *option, const char 
     DS_CLEANUP(ds_arena_clear) struct ds_arena arena = {0};
     const char *choices = names[0];
     for (size_t i = 0; i < count; i++) {
-        if (equals_word(text, names[i]))
+        if (ds_is_word(text, names[i]))
             return i;
         if (i > 0)
             choices = ds_arena_format(&arena, "%s, %s", choices, names[i]);
@@ -71,6 +77,16 @@ enum ds_source_choice ds_parse_source(struct argp_state *state, const char *text
                                         [DS_SOURCE_AGENT] = "agent",
                                         [DS_SOURCE_SCAN] = "scan"};
     return ds_parse_choice(state, "--source", text, names, DS_ARRAY_LENGTH(names));
+}
+
+const char *ds_parse_recording_path(struct argp_state *state, const char *text)
+{
+    if (strcmp(text, "-") == 0)
+        argp_error(state, "stdout is taken by the report; give -o the name of a file");
+    const char *extension = strrchr(text, '.');
+    if (extension && (ds_is_word(extension, ".html") || ds_is_word(extension, ".txt")))
+        ds_say("note: %s will hold a recording, in JSON; to save a report, redirect stdout", text);
+    return text;
 }
 
 error_t ds_parse_only_pid(int key, const char *text, struct argp_state *state, pid_t *pid)

@@ -30,7 +30,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         options->seconds = ds_parse_duration(state, argument);
         return 0;
     case 'o':
-        options->recording_path = argument;
+        options->recording_path = ds_parse_recording_path(state, argument);
         return 0;
     case OPTION_SOURCE:
         options->watch.source = ds_parse_source(state, argument);

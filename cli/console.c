@@ -1,5 +1,6 @@
 #include "cli/console.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 
@@ -7,6 +8,15 @@
 #include "cli/commands.h"
 
 static volatile sig_atomic_t interrupted;
+
+void ds_console_start(void)
+{
+    // Such a descriptor can be neither read nor written, and is closed again for a child.
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/", O_PATH | O_CLOEXEC);
+    }
+}
 
 void ds_say(const char *format, ...)
 {

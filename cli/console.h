@@ -5,6 +5,9 @@
 
 #include "base/error.h"
 
+/** Keep the numbers of closed standard streams, lest a message go to the agent's socket. */
+void ds_console_start(void);
+
 /** One line on stderr, with anything that could drive a terminal escaped. */
 DS_PRINTF(1) void ds_say(const char *format, ...);
 

@@ -1,10 +1,10 @@
 #include "config.h"
 
-#include <argp.h>
+#include <ctype.h>
 #include <locale.h>
-#include <strings.h>
 
 #include "base/arena.h"
+#include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 
@@ -23,21 +23,42 @@ static const struct command {
     {"diff", ds_command_diff, "Show what changed between two recordings"},
     {"top", ds_command_top, "Watch a JVM's traps live"},
     {"serve", ds_command_serve, "Export Prometheus metrics and HTML reports"},
-    {"bench", ds_command_bench, "Provoke a storm in a microbenchmark and diagnose it"},
+    {"bench", ds_command_bench, "Provoke and diagnose a storm in a microbenchmark"},
 };
+
+static const struct command *find_command(struct argp_state *state, const char *name)
+{
+    for (size_t i = 0; i < DS_ARRAY_LENGTH(commands); i++) {
+        if (ds_is_word(name, commands[i].name))
+            return &commands[i];
+    }
+    if (isdigit((unsigned char)*name))
+        argp_error(state, "no command given; to watch that JVM, run 'deoptscope attach %s'", name);
+    argp_error(state, "unknown command '%s'", name);
+    return NULL;
+}
 
 static int run_command(struct argp_state *state, const char *name)
 {
-    for (size_t i = 0; i < DS_ARRAY_LENGTH(commands); i++) {
-        if (strcasecmp(name, commands[i].name) != 0)
-            continue;
-        DS_CLEANUP(free) char *full_name = ds_format("deoptscope %s", commands[i].name);
-        char **arguments = &state->argv[state->next - 1];
-        arguments[0] = full_name;
-        return commands[i].run(state->argc - state->next + 1, arguments);
+    const struct command *command = find_command(state, name);
+    DS_CLEANUP(free) char *full_name = ds_format("deoptscope %s", command->name);
+    char **arguments = &state->argv[state->next - 1];
+    arguments[0] = full_name;
+    return command->run(state->argc - state->next + 1, arguments);
+}
+
+/** argp knows only --help and -?, but people also type help, help COMMAND and -h. */
+static void spell_out_help(int argc, char **argv)
+{
+    static char help[] = "--help";
+    if (argc == 3 && ds_is_word(argv[1], "help")) {
+        argv[1] = argv[2];
+        argv[2] = help;
     }
-    argp_error(state, "unknown command '%s'", name);
-    return DS_EXIT_USAGE;
+    if (argc > 1 && (ds_is_word(argv[1], "help") || strcmp(argv[1], "-h") == 0))
+        argv[1] = help;
+    if (argc > 2 && strcmp(argv[2], "-h") == 0)
+        argv[2] = help;
 }
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
@@ -58,6 +79,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 int main(int argc, char **argv)
 {
+    ds_console_start();
+    spell_out_help(argc, argv);
     // Only the character set: numbers keep their form in every locale.
     setlocale(LC_CTYPE, "");
     argp_err_exit_status = DS_EXIT_USAGE;

@@ -47,7 +47,7 @@ int ds_command_report(int argc, char **argv)
         .parser = parse_option,
         .children = (const struct argp_child[]){{.argp = &ds_output_argp}, {0}},
         .args_doc = "RECORDING...",
-        .doc = "Report on recordings saved by 'attach -o' or 'run -o'."
+        .doc = "Report on recordings saved by 'attach -o' or 'run -o'; - is standard input."
                "\vOf several recordings of one JVM, the newest is reported, with trends from the "
                "others. Recordings of several JVMs are ranked, worst first, and compared.\n\n"
                "Examples:\n"

@@ -11,7 +11,7 @@ DS_MUST_CHECK struct ds_error *ds_recording_check_writable(const char *path);
 DS_MUST_CHECK struct ds_error *ds_recording_save(const struct ds_recording *recording,
                                                  const char *path);
 
-/** Read and validate a file, so that the promises of recording.h hold whatever it contains. */
+/** Read a file, or stdin for "-". The promises of recording.h hold whatever it contains. */
 DS_MUST_CHECK struct ds_error *ds_recording_load(const char *path, struct ds_recording **ret);
 
 /** Like ds_recording_load, for a file's @p size bytes in memory. Errors call it @p name. */

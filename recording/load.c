@@ -117,7 +117,9 @@ struct ds_error *ds_recording_parse(const char *name, const char *text, size_t s
 
 struct ds_error *ds_recording_load(const char *path, struct ds_recording **ret)
 {
-    DS_CLEANUP(close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    DS_CLEANUP(close)
+    int fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                    : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) < 0)
         return explain(path, ds_error_from_errno("it can't be opened"),

@@ -3,6 +3,7 @@
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/follow.h"
 #include "cli/top/draw.h"
 #include "cli/top/terminal.h"
 #include "cli/top/tracker.h"
@@ -31,7 +32,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         options->window_seconds = ds_parse_duration(state, argument);
         return 0;
     case 'o':
-        options->output = argument;
+        options->output = ds_parse_recording_path(state, argument);
         return 0;
     case OPTION_SOURCE:
         options->watch.source = ds_parse_source(state, argument);
@@ -70,7 +71,7 @@ static struct ds_error *top(const struct top_options *options)
         DS_TRY(ds_recording_check_writable(options->output));
     ds_catch_interrupts();
     DS_CLEANUP(ds_watch_stop) struct ds_watch *watch = NULL;
-    DS_TRY(ds_watch_start(options->pid, &options->watch, &watch));
+    DS_TRY(ds_start_watching(options->pid, &options->watch, &watch));
     if (ds_watch_source_reason(watch))
         ds_say("source %s: %s", ds_watch_source(watch), ds_watch_source_reason(watch));
 

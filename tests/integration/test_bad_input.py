@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import CHECKOUT, qualified
+from harness import CHECKOUT, qualified, wait_until
 
 SAMPLE = CHECKOUT / "tests/recordings/v1/storm.json"
+NO_PID = 2**31 - 1
 
 # Runs a command under a seccomp filter that answers bpf(2) as a kernel without it does.
 WITHOUT_BPF = (sys.executable, "-c", """
@@ -122,6 +123,32 @@ def test_recording_saved_on_windows_reads_the_same(deoptscope, workdir):
     text = json.dumps(json.loads(SAMPLE.read_text()), indent=2)
     (workdir / "crlf.json").write_text(text, encoding="utf-8-sig", newline="\r\n")
     assert deoptscope.run("report", "crlf.json").stdout == deoptscope.run("report", SAMPLE).stdout
+
+
+def test_recording_comes_through_stdin(deoptscope):
+    piped = deoptscope.run("report", "-", wrapper=["sh", "-c", 'cat "$0" | "$@"', SAMPLE])
+    assert piped.stdout == deoptscope.run("report", SAMPLE).stdout
+
+
+@pytest.mark.parametrize("words, status, message", [
+    (["ATTACH\r", NO_PID, "--format", " Json\r", "-d", "30 seconds"], 1, "no process"),
+    (["attach", f" {NO_PID}\r", "-d", "2 Mins"], 1, "no process"),
+    (["attach", NO_PID, "-d", "25 hours"], 2, "up to 24h"),
+    (["attach", NO_PID, "-o", "-"], 2, "the name of a file"),
+    (["attach", NO_PID, "-o", "storm.html"], 1, "will hold a recording"),
+    ([NO_PID], 2, f"deoptscope attach {NO_PID}"),
+])
+def test_words_as_people_type_them(deoptscope, words, status, message):
+    assert message in deoptscope.run(*words, status=status).stderr
+
+
+def test_closed_streams_are_not_reused(deoptscope, launch):
+    jvm = launch("ExactCount")
+    watch = deoptscope.start("attach", jvm.pid, "--source", "agent", "-d", "10m",
+                             wrapper=["sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh"])
+    descriptors = Path(f"/proc/{watch.pid}/fd")
+    wait_until(lambda: "libdeoptscope" in Path(f"/proc/{jvm.pid}/maps").read_text(), "the agent")
+    assert {str((descriptors / name).readlink()) for name in "012"} == {"/"}
 
 
 @pytest.mark.parametrize("source", [pytest.param("ebpf", marks=pytest.mark.root), "agent"])

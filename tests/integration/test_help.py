@@ -46,6 +46,13 @@ def test_man_page(options):
             if name.islower()} == options
 
 
+@pytest.mark.parametrize("command", [[], ["attach"]])
+def test_other_ways_to_ask_for_help(deoptscope, command):
+    wanted = deoptscope.run(*command, "--help").stdout
+    assert deoptscope.run("help", *command).stdout == wanted
+    assert deoptscope.run(*command, "-h").stdout == wanted
+
+
 def test_completion_of_commands_and_options(options):
     assert {word for word in complete("") if not word.startswith("-")} == set(options)
     for command, names in options.items():
