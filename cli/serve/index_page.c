@@ -55,7 +55,8 @@ void ds_write_index_page(FILE *out, ds_jvm_statuses *jvms)
         DS_SORT(*jvms, compare_jvms);
         struct ds_html_table table = ds_html_table_begin(&page, "jvms", "JVMs", columns);
         DS_FOREACH (jvm, *jvms) {
-            ds_html_table_row(&table);
+            if (!ds_html_table_row(&table))
+                continue;
             write_cells(&page, jvm);
         }
         ds_html_table_end(&table);

@@ -1,8 +1,11 @@
 """HTML reports on real JVMs, in a real browser."""
 
 import json
+import re
 
 from selenium.webdriver.common.keys import Keys
+
+from harness import CHECKOUT
 
 pytest_plugins = ["harness.browser"]
 
@@ -86,6 +89,16 @@ def test_page_of_a_storm(launch, deoptscope, browser, workdir):
                  "Traps by thread\nstorm"):
         assert part in card
     assert sites_shown(browser) == ["TwoStorms.often", "TwoStorms.lessOften"]
+
+
+def test_page_of_thousands_of_findings_stays_small(deoptscope, workdir):
+    recording = json.loads((CHECKOUT / "tests/recordings/v1/storm.json").read_text())
+    site = recording["sites"][0]
+    recording["sites"] = [{**site, "frames": [{"method": 0, "bci": bci}]} for bci in range(6000)]
+    (workdir / "many.json").write_text(json.dumps(recording))
+    html = page(deoptscope, "many.json")
+    assert re.findall(r"last (\S+) rows are left out", html) == ["5,488", "1,000"]
+    assert len(html) < 5_000_000
 
 
 def test_pages_of_a_healthy_jvm_and_a_fleet(launch, deoptscope, browser):

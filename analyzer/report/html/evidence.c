@@ -42,7 +42,8 @@ void ds_html_timeline(struct ds_html_page *page, const struct ds_recording *reco
     ds_html(page, "<details><summary>The figures behind the chart</summary>\n");
     struct ds_html_table table = ds_html_table_begin(page, "tick-table", "intervals", columns);
     DS_FOREACH (tick, recording->timeline) {
-        ds_html_table_row(&table);
+        if (!ds_html_table_row(&table))
+            continue;
         ds_html_number_cell(page, tick->start_s, ds_amount_text(page->arena, tick->start_s));
         ds_html_number_cell(page, tick->seconds, ds_amount_text(page->arena, tick->seconds));
         write_rate_cell(page, tick->traps, tick->seconds);
@@ -101,7 +102,8 @@ static void write_site_table(struct ds_html_page *page, const struct ds_diagnosi
               : ds_html_table_begin(page, "idle-site-table", "idle sites", idle_columns);
     for (size_t i = first; i < end; i++) {
         const struct ds_site *site = diagnosis->sites.items[i];
-        ds_html_table_row(&table);
+        if (!ds_html_table_row(&table))
+            continue;
         write_site_cell(page, recording, site);
         if (fired) {
             ds_html_count_cell(page, site->traps);
@@ -192,7 +194,8 @@ void ds_html_methods(struct ds_html_page *page, const struct ds_diagnosis *diagn
     struct ds_html_table table = ds_html_table_begin(page, "method-table", "methods", columns);
     DS_FOREACH (entry, notable) {
         const struct ds_method_summary *summary = *entry;
-        ds_html_table_row(&table);
+        if (!ds_html_table_row(&table))
+            continue;
         write_method_cell(page, summary);
         ds_html_count_cell(page, summary->traps);
         ds_html_count_cell(page, summary->method->compiles);
@@ -211,7 +214,8 @@ void ds_html_guard_events(struct ds_html_page *page, const struct ds_recording *
     ds_html(page, "<h2 id=\"guard\">What the guard did</h2>\n");
     struct ds_html_table table = ds_html_table_begin(page, "guard-table", "events", columns);
     DS_FOREACH (event, recording->guard_events) {
-        ds_html_table_row(&table);
+        if (!ds_html_table_row(&table))
+            continue;
         ds_html(page,
                 "<td>%s</td><td class=\"name\"><code>%s.%s</code></td><td>%s</td>"
                 "<td>%s<small>%s</small></td>",

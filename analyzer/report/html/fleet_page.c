@@ -70,8 +70,8 @@ static void write_nodes(struct ds_html_page *page, const struct ds_fleet *fleet)
                   "Traps per second on each node; the table below has the figures");
     struct ds_html_table table = ds_html_table_begin(page, "node-table", "nodes", columns);
     DS_FOREACH (node, fleet->nodes) {
-        ds_html_table_row(&table);
-        write_node_cells(page, node, table.rows);
+        if (ds_html_table_row(&table))
+            write_node_cells(page, node, table.rows);
     }
     ds_html_table_end(&table);
 }
@@ -105,8 +105,8 @@ static void write_families(struct ds_html_page *page, const struct ds_fleet *fle
     ds_html(page, "<h2 id=\"families\">The same code across nodes</h2>\n");
     struct ds_html_table table = ds_html_table_begin(page, "family-table", "families", columns);
     DS_FOREACH (family, fleet->families) {
-        ds_html_table_row(&table);
-        write_family_cells(page, family);
+        if (ds_html_table_row(&table))
+            write_family_cells(page, family);
     }
     ds_html_table_end(&table);
 }

@@ -8,6 +8,7 @@
 
 // Findings past these are folded into a table, as are all of severity info.
 #define MOST_CARDS 12
+#define MOST_FOLDED_CARDS 500
 
 static size_t count_cards(const struct ds_diagnosis *diagnosis)
 {
@@ -118,9 +119,10 @@ static void write_findings(struct ds_html_page *page, const struct ds_diagnosis 
             ds_count_text(page->arena, diagnosis->findings.count - cards), cards ? " more" : "",
             harmless ? " for information only" : "");
     struct ds_html_table table = ds_html_table_begin(page, "finding-table", "findings", columns);
+    table.most_rows = MOST_FOLDED_CARDS;
     for (size_t i = cards; i < diagnosis->findings.count; i++) {
-        ds_html_table_row(&table);
-        write_folded_finding(page, diagnosis->recording, &diagnosis->findings.items[i]);
+        if (ds_html_table_row(&table))
+            write_folded_finding(page, diagnosis->recording, &diagnosis->findings.items[i]);
     }
     ds_html_table_end(&table);
     ds_html(page, "</details>\n");

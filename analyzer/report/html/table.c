@@ -5,6 +5,9 @@
 // Later rows start hidden, so that a browser need not lay out thousands to show the verdict.
 #define ROWS_SHOWN_AT_FIRST 20
 
+// Enough for the longest timeline, whose chart is drawn from its table.
+#define MOST_ROWS 5000
+
 struct ds_html_table ds_html_table_begin(struct ds_html_page *page, const char *id,
                                          const char *noun, const struct ds_html_column *columns)
 {
@@ -17,17 +20,24 @@ struct ds_html_table ds_html_table_begin(struct ds_html_page *page, const char *
                 column->title);
     }
     ds_html(page, "</tr></thead>\n<tbody>");
-    return (struct ds_html_table){.page = page};
+    return (struct ds_html_table){.page = page, .most_rows = MOST_ROWS};
 }
 
-void ds_html_table_row(struct ds_html_table *table)
+bool ds_html_table_row(struct ds_html_table *table)
 {
-    ds_html(table->page, "\n<tr%s>", table->rows++ < ROWS_SHOWN_AT_FIRST ? "" : " hidden");
+    if (++table->rows > table->most_rows)
+        return false;
+    ds_html(table->page, "\n<tr%s>", table->rows <= ROWS_SHOWN_AT_FIRST ? "" : " hidden");
+    return true;
 }
 
 void ds_html_table_end(struct ds_html_table *table)
 {
     ds_html(table->page, "\n</tbody></table></div>\n");
+    if (table->rows > table->most_rows)
+        ds_html(table->page,
+                "<p class=\"muted\">The last %s rows are left out; the JSON report has all.</p>\n",
+                ds_count_text(table->page->arena, table->rows - table->most_rows));
 }
 
 void ds_html_number_cell(struct ds_html_page *page, double value, const char *text)

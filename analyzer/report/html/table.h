@@ -10,13 +10,15 @@ struct ds_html_column {
 
 struct ds_html_table {
     struct ds_html_page *page;
-    size_t rows;
+    size_t rows, most_rows;
 };
 
 /** @p columns ends with one that has no title. @p noun names the rows, such as "sites". */
 struct ds_html_table ds_html_table_begin(struct ds_html_page *page, const char *id,
                                          const char *noun, const struct ds_html_column *columns);
-void ds_html_table_row(struct ds_html_table *table);
+
+/** Begin a row, whose cells come next. False if the table is full, and the row only counted. */
+DS_MUST_CHECK bool ds_html_table_row(struct ds_html_table *table);
 void ds_html_table_end(struct ds_html_table *table);
 
 /** A cell that sorts by @p value and shows @p text, or "unknown" if the value is negative. */
