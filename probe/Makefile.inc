@@ -7,6 +7,7 @@ libcore_a_SOURCES += \
 	probe/process/segments.c probe/process/segments.h \
 	probe/process/symbols.c probe/process/symbols.h \
 	probe/process/text.c probe/process/text.h \
+	probe/process/thread_limit.c probe/process/thread_limit.h \
 	probe/process/attach.c probe/process/attach.h \
 	probe/process/attach_check.c probe/process/attach_check.h \
 	probe/process/attach_courier.c probe/process/attach_courier.h \

@@ -5,7 +5,12 @@
 #include <sys/statvfs.h>
 
 #include "probe/process/attach_helper.h"
+#include "probe/process/identity.h"
 #include "probe/process/perf_data.h"
+#include "probe/process/thread_limit.h"
+
+// For the attach listener, the agent and our helpers, and some left for the program itself.
+#define SPARE_THREADS 8
 
 /** The items of a /proc file that NULs part, up to @p last, with a space before each. */
 static const char *joined_items(const struct ds_process *process, const char *name,
@@ -80,18 +85,41 @@ struct ds_error *ds_attach_check_running(const struct ds_process *process)
     return NULL;
 }
 
+/** A program that embeds a JVM, or only links to one, may have a handler of its own. */
+static bool has_signal_dispatcher(const struct ds_process *process)
+{
+    DS_CLEANUP(ds_arena_clear) struct ds_arena arena = {0};
+    const ds_pids threads = ds_process_threads(process, &arena);
+    bool names_threads = false;
+    DS_FOREACH (tid, threads) {
+        DS_CLEANUP(free)
+        char *name = ds_process_line(process, ds_arena_format(&arena, "task/%d/comm", *tid), "");
+        if (name && strcmp(name, "Signal Dispatch\n") == 0)
+            return true;
+        names_threads |= name && strcmp(name, "VM Thread\n") == 0;
+    }
+    // Early updates of JDK 8 name no thread, but the launcher has no handler of its own.
+    return !names_threads && strcmp(ds_process_name(process, &arena), "java") == 0;
+}
+
 struct ds_error *ds_attach_check_signal(const struct ds_process *process)
 {
     uint64_t caught;
     if (!ds_process_status_number(process, "status", "SigCgt", 16, &caught))
         return ds_attach_no_answer(process);
-    if (caught & (1U << (SIGQUIT - 1)))
+    if (!(caught & (1U << (SIGQUIT - 1))) || !has_signal_dispatcher(process))
+        return ds_error_create(DS_ERROR_STARTING,
+                               "JVM %d has no attach socket and does not catch SIGQUIT, which "
+                               "would ask for one: it is still starting, or runs with -Xrs and its "
+                               "socket was removed from /tmp; " DS_OTHER_SOURCES,
+                               process->pid);
+    const char *limit = ds_thread_limit_in_the_way(process, SPARE_THREADS);
+    if (!limit)
         return NULL;
-    return ds_error_create(DS_ERROR_STARTING,
-                           "JVM %d has no attach socket and does not catch SIGQUIT, which would "
-                           "ask for one: it is still starting, or runs with -Xrs and its socket "
-                           "was removed from /tmp; " DS_OTHER_SOURCES,
-                           process->pid);
+    return ds_error_create(DS_ERROR_UNSUPPORTED,
+                           "JVM %d is within %d threads of %s, and would exit if it could not "
+                           "start its attach listener; raise that limit; " DS_OTHER_SOURCES,
+                           process->pid, SPARE_THREADS, limit);
 }
 
 int ds_attach_open_socket_file(const struct ds_process *process)
@@ -137,7 +165,7 @@ struct ds_error *ds_attach_check(const struct ds_process *process)
     DS_TRY(ds_attach_check_running(process));
     DS_CLEANUP(close) int socket_file = ds_attach_open_socket_file(process);
     struct ds_error *error = socket_file >= 0 ? NULL : check_socket_can_appear(process);
-    if (error && error->code == DS_ERROR_STARTING && perf.version)
+    if (error && error->code == DS_ERROR_STARTING && perf.version && strstr(options, "-Xrs"))
         error->code = DS_ERROR_UNSUPPORTED; // it is known to be up, so waiting would not help
     return error;
 }

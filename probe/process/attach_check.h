@@ -14,7 +14,11 @@ DS_MUST_CHECK struct ds_error *ds_attach_check(const struct ds_process *process)
 /** Fails if it is stopped, and so would answer nothing. */
 DS_MUST_CHECK struct ds_error *ds_attach_check_running(const struct ds_process *process);
 
-/** Fails unless SIGQUIT is safe to send: it kills a process that does not catch it. */
+/**
+ * Fails unless SIGQUIT is safe to send. It kills a process that does not catch it, may end a
+ * program that catches it for itself, and ends a JVM that cannot start its attach listener's
+ * thread.
+ */
 DS_MUST_CHECK struct ds_error *ds_attach_check_signal(const struct ds_process *process);
 
 /** The error for a JVM that runs with @p flag, which forbids it. */

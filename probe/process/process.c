@@ -83,13 +83,18 @@ static char *find_line(FILE *file, const char *key)
     return NULL;
 }
 
+char *ds_process_line(const struct ds_process *process, const char *file, const char *key)
+{
+    DS_CLEANUP(fclose) FILE *stream = ds_process_fopen(process, file);
+    return find_line(stream, key);
+}
+
 /** Number @p wanted, counting from 0, of a status line; the last one if it has fewer. */
 static bool status_column(const struct ds_process *process, const char *name, const char *key,
                           int base, size_t wanted, uint64_t *ret)
 {
-    DS_CLEANUP(fclose) FILE *file = ds_process_fopen(process, name);
     DS_CLEANUP(free) char *label = ds_format("%s:", key);
-    DS_CLEANUP(free) char *values = find_line(file, label);
+    DS_CLEANUP(free) char *values = ds_process_line(process, name, label);
     size_t found = 0;
     for (char *next = values, *end; next && found <= wanted; next = end, found++) {
         uint64_t value = strtoull(next, &end, base);
@@ -244,6 +249,11 @@ ds_pids ds_process_threads(const struct ds_process *process, struct ds_arena *ar
     return numbered_entries(process->proc_fd, "task", arena);
 }
 
+ds_pids ds_find_processes(struct ds_arena *arena)
+{
+    return numbered_entries(AT_FDCWD, "/proc", arena);
+}
+
 static bool may_be_jvm(pid_t pid)
 {
     // HotSpot starts ten threads or more. The kernel gives the count as the folder's links, which
@@ -267,7 +277,7 @@ static bool may_be_jvm(pid_t pid)
 
 ds_pids ds_find_jvms(struct ds_arena *arena)
 {
-    ds_pids all = numbered_entries(AT_FDCWD, "/proc", arena), jvms = {0};
+    ds_pids all = ds_find_processes(arena), jvms = {0};
     DS_FOREACH (pid, all) {
         if (may_be_jvm(*pid))
             *DS_PUSH(arena, jvms) = *pid;

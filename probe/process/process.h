@@ -51,6 +51,9 @@ bool ds_process_cpu(const struct ds_process *process, double *user_s, double *sy
 /** Open a file under /proc/PID for reading, or return NULL with errno set. */
 FILE *ds_process_fopen(const struct ds_process *process, const char *name);
 
+/** The rest of the first line of such a file that starts with @p key, to be freed; or NULL. */
+char *ds_process_line(const struct ds_process *process, const char *file, const char *key);
+
 /**
  * The last number on the line "@p key:" of a status file such as "status" or "task/7/status",
  * read in @p base. False if there is none.
@@ -62,6 +65,9 @@ typedef DS_VECTOR(pid_t) ds_pids;
 
 /** Its threads, by their ids in our pid namespace. */
 ds_pids ds_process_threads(const struct ds_process *process, struct ds_arena *arena);
+
+/** Every process that we can see. */
+ds_pids ds_find_processes(struct ds_arena *arena);
 
 /** Every process that has loaded a libjvm.so, or is named java and may not be inspected. */
 ds_pids ds_find_jvms(struct ds_arena *arena);

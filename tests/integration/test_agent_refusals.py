@@ -4,18 +4,21 @@ import contextlib
 import ctypes
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
 
-from harness import wait_until
+from harness import as_user, wait_until
+from harness.containers import after_mount
+from harness.processes import Jvm
 
 AGENT = ("--source", "agent")
 NO_ATTACH, NO_LOADING = "-XX:+DisableAttachMechanism", "-XX:-EnableDynamicAgentLoading"
 
 
-def refusal(deoptscope, jvm):
-    return deoptscope.run("attach", jvm.pid, *AGENT, status=1).stderr
+def refusal(deoptscope, jvm, **how):
+    return deoptscope.run("attach", jvm.pid, *AGENT, status=1, **how).stderr
 
 
 def check_unharmed(jvm):
@@ -58,6 +61,69 @@ def test_xrs_that_lost_its_socket_is_not_killed(launch, deoptscope):
     jvm = launch("BriefJob", "0", flags=["-Xrs"])
     attach_socket(jvm).unlink()
     assert "does not catch SIGQUIT" in refusal(deoptscope, jvm)
+    check_unharmed(jvm)
+
+
+# Like PostgreSQL and every Go program, it ends on SIGQUIT by a handler of its own.
+HOST_OF_A_JVM = """
+import ctypes, os, signal, struct, sys
+signal.signal(signal.SIGQUIT, lambda *_: os._exit(3))
+option = (ctypes.c_char_p * 2)(sys.argv[2].encode())
+arguments = struct.pack("iiP?", 0x10008, 1, ctypes.addressof(option), False)
+vm, env = ctypes.c_void_p(), ctypes.c_void_p()
+libjvm = ctypes.CDLL(sys.argv[1])
+assert libjvm.JNI_CreateJavaVM(ctypes.byref(vm), ctypes.byref(env), arguments) == 0
+print("ready", flush=True)
+input()
+"""
+
+
+def test_sigquit_goes_only_to_a_handler_of_the_jvm(spawn, java, deoptscope):
+    libjvm = java().resolve().parents[1] / "lib/server/libjvm.so"
+    plain, own_handler = (spawn([sys.executable, "-c", HOST_OF_A_JVM, libjvm, option], kind=Jvm)
+                          for option in ("-Xmx32m", "-Xrs"))
+    plain.expect("ready")
+    assert deoptscope.attach(plain.pid, *AGENT, seconds=0.1)["source"] == "agent"
+    check_unharmed(plain)
+
+    own_handler.expect("ready")
+    wait_until(attach_socket(own_handler).exists, "the attach socket")
+    attach_socket(own_handler).unlink()
+    assert "does not catch SIGQUIT" in refusal(deoptscope, own_handler)
+    check_unharmed(own_handler)
+
+
+@pytest.mark.root
+def test_jvm_at_its_thread_limit_is_not_killed(launch, deoptscope, spawn):
+    """HotSpot exits if it cannot start the attach listener."""
+    jvm = launch("BriefJob", "0", unprivileged=True)
+
+    def limit_threads(count):
+        spawn([*as_user(True), "prlimit", f"--pid={jvm.pid}", f"--nproc={count}:"]).wait(0)
+
+    limit_threads(len(os.listdir(f"/proc/{jvm.pid}/task")))
+    assert "RLIMIT_NPROC" in refusal(deoptscope, jvm)
+    limit_threads(10_000)
+    assert deoptscope.attach(jvm.pid, *AGENT, seconds=0.1)["source"] == "agent"
+    check_unharmed(jvm)
+
+
+@pytest.mark.root
+def test_jvm_in_a_full_control_group_is_not_signalled(launch, deoptscope, workdir):
+    def limit_threads(most):
+        for root in (groups, groups / "pids"):   # cgroup v2 and v1
+            root.mkdir(exist_ok=True)
+            (root / "pids.current").write_text("99\n")
+            (root / "pids.max").write_text(f"{most}\n")
+
+    jvm = launch("BriefJob", "0")
+    groups = workdir / "groups"
+    wrapper = after_mount("--bind", groups, "/sys/fs/cgroup")
+    limit_threads(100)
+    assert "pids.max" in refusal(deoptscope, jvm, wrapper=wrapper)
+    assert not attach_socket(jvm).exists()
+    limit_threads("max")
+    assert deoptscope.attach(jvm.pid, *AGENT, seconds=0.1, wrapper=wrapper)["source"] == "agent"
     check_unharmed(jvm)
 
 
