@@ -34,7 +34,14 @@ struct ds_error *ds_process_mappings(const struct ds_process *process, struct ds
 {
     *ret = (ds_mappings){0};
     DS_CLEANUP(fclose) FILE *file = ds_process_fopen(process, "maps");
-    if (!file && (errno == EACCES || errno == EPERM))
+    bool barred = !file && (errno == EACCES || errno == EPERM);
+    if (barred && geteuid() == 0)
+        return ds_error_create(DS_ERROR_PERMISSION,
+                               "no permission to inspect process %d, even for root; give "
+                               "deoptscope CAP_SYS_PTRACE, and check for an SELinux or AppArmor "
+                               "denial",
+                               process->pid);
+    if (barred)
         return ds_error_create(DS_ERROR_PERMISSION,
                                "no permission to inspect process %d, which runs as uid %u and gid "
                                "%u; run deoptscope as that user, or as root",
