@@ -1,5 +1,6 @@
 agent_sources = \
 	agent/channel.h \
+	agent/decimal.h \
 	agent/entries.S \
 	agent/events.c agent/events.h \
 	agent/guard.c agent/guard.h agent/guard_events.h \
@@ -13,6 +14,7 @@ agent_sources = \
 	agent/old_glibc.h \
 	agent/patch.c agent/patch.h \
 	agent/readable.h \
+	agent/release.c agent/release.h \
 	agent/run.c agent/run.h \
 	agent/server.c agent/server.h
 
@@ -33,5 +35,6 @@ libdeoptscope.so: $(agent_sources) agent/exports.map
 probe/sources/agent_library.$(OBJEXT): libdeoptscope.so
 
 unit_tests += tests/unit/agent_test
-tests_unit_agent_test_SOURCES = tests/unit/agent_test.c agent/entries.S agent/hook.c agent/patch.c
+tests_unit_agent_test_SOURCES = \
+	tests/unit/agent_test.c agent/entries.S agent/hook.c agent/patch.c agent/release.c
 tests_unit_agent_test_CPPFLAGS = $(AM_CPPFLAGS) -isystem $(JDK_INCLUDE) -isystem $(JDK_INCLUDE)/linux

@@ -7,6 +7,7 @@
 
 #include "agent/hook.h"
 #include "agent/patch.h"
+#include "agent/release.h"
 #include "agent/run.h"
 
 static JavaVM *java_vm;
@@ -18,7 +19,7 @@ static atomic_bool c2_seen, at_startup;
 static _Atomic enum ds_agent_status hook_status;
 
 static pthread_mutex_t phase_lock = PTHREAD_MUTEX_INITIALIZER;
-static bool live, compile_events_on;
+static bool live, compile_events_safe, compile_events_on;
 
 static jvmtiError set_event(jvmtiEvent event, bool on)
 {
@@ -103,9 +104,20 @@ static void switch_compile_events(bool on)
 void ds_events_follow_seats(void)
 {
     pthread_mutex_lock(&phase_lock);
-    if (live && compile_events_on != ds_seats_in_use())
+    if (live && compile_events_safe && compile_events_on != ds_seats_in_use())
         switch_compile_events(!compile_events_on);
     pthread_mutex_unlock(&phase_lock);
+}
+
+/** Without them, the watcher finds new code by walking the code cache, as it does with eBPF. */
+static bool survives_compile_events(void)
+{
+    char *version;
+    if ((*jvmti)->GetSystemProperty(jvmti, "java.vm.version", &version) != JVMTI_ERROR_NONE)
+        return false;
+    bool survives = ds_release_survives_compile_events(version);
+    (*jvmti)->Deallocate(jvmti, (unsigned char *)version);
+    return survives;
 }
 
 static enum ds_agent_status subscribe(void)
@@ -120,6 +132,7 @@ static enum ds_agent_status subscribe(void)
     at_startup = phase == JVMTI_PHASE_ONLOAD;
     if (!at_startup && phase != JVMTI_PHASE_LIVE)
         return DS_AGENT_STARTING;
+    compile_events_safe = survives_compile_events();
     set_live(!at_startup);
     if ((*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof(callbacks)) ||
         set_event(JVMTI_EVENT_VM_DEATH, true) ||
@@ -134,8 +147,9 @@ enum ds_agent_status ds_events_start(JavaVM *vm, bool share)
 {
     java_vm = vm;
     may_share = share;
-    // The library stays mapped after a failure, and may be asked again.
-    blob_seen = false;
+    // The library stays mapped after a failure, and may be asked again. A hook that is in place
+    // must not be put in front of itself.
+    blob_seen = blob_seen && hook_status == DS_AGENT_OK;
     c2_seen = false;
     hook_status = DS_AGENT_OK;
     jint found = (*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0);

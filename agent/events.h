@@ -15,5 +15,5 @@ enum ds_agent_status ds_events_start(JavaVM *vm, bool share);
 /** DS_AGENT_OK if no trap can get past the hook, else why not. */
 enum ds_agent_status ds_events_hook_status(void);
 
-/** Have compile events on just while somebody watches. Any thread may call it. */
+/** Have compile events on just while somebody watches, if they are safe. Any thread may call it. */
 void ds_events_follow_seats(void);

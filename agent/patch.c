@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "agent/readable.h"
+
 #define PAGE_BYTES 4096
 #define ANY (-1)
 
@@ -84,13 +86,13 @@ static bool in_libjvm(JavaVM *vm, const void *address)
     return dladdr(*vm, &jvm) && dladdr(address, &other) && jvm.dli_fbase == other.dli_fbase;
 }
 
-/** The trampoline at @p address, which may be anything, or NULL. */
-static const struct ds_trampoline *trampoline_at(uint8_t *address)
+/** @p address may be anything. */
+static bool is_trampoline(const uint8_t *address)
 {
-    size_t offset = (uintptr_t)address % PAGE_BYTES;
     const struct ds_trampoline *trampoline = (const void *)address;
-    bool mapped = msync(address - offset, offset + sizeof(*trampoline), MS_ASYNC) == 0;
-    return mapped && trampoline->magic == DS_TRAMPOLINE_MAGIC ? trampoline : NULL;
+    return ds_is_readable((uintptr_t)address) &&
+           ds_is_readable((uintptr_t)address + sizeof(*trampoline) - 1) &&
+           trampoline->magic == DS_TRAMPOLINE_MAGIC;
 }
 
 static bool map_trampoline(uint8_t *address)
@@ -138,7 +140,7 @@ enum ds_agent_status ds_patch_blob(JavaVM *vm, uint8_t *code, size_t size, bool 
         return DS_AGENT_UNKNOWN_CODE;
     uint8_t *target = target_with(&call, 0, call.operand[0]);
     if (!in_libjvm(vm, target)) {
-        if (!trampoline_at(target))
+        if (!is_trampoline(target))
             return DS_AGENT_UNKNOWN_CODE;
         if (!share)
             return DS_AGENT_ALREADY_LOADED;

@@ -9,6 +9,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "agent/decimal.h"
+
 // A watcher that is stopped must not hold the JVM for ever.
 #define PATIENCE_MS 30000
 
@@ -24,22 +26,13 @@ static bool line_is_open(void)
            file.st_ino == line_inode;
 }
 
-static unsigned long next_number(const char **text)
-{
-    unsigned long number = 0;
-    for (; **text >= '0' && **text <= '9'; ++*text)
-        number = 10 * number + (unsigned long)(**text - '0');
-    *text += **text == ':';
-    return number;
-}
-
 pid_t ds_run_prepare(void)
 {
     const char *text = getenv(DS_RUN_VARIABLE);
     if (!text)
         return 0;
-    line = (int)next_number(&text);
-    line_inode = next_number(&text);
+    line = (int)ds_next_decimal(&text, ':');
+    line_inode = ds_next_decimal(&text, ':');
     // If it is close-on-exec already, another copy of the agent has taken it.
     if (!line_is_open() || fcntl(line, F_GETFD) != 0) {
         line = -1;
@@ -49,7 +42,7 @@ pid_t ds_run_prepare(void)
     struct ds_seat *seat;
     if (ds_seat_open(&seat, &early_table_fd) == DS_AGENT_OK)
         early_seat = seat;
-    return (pid_t)next_number(&text);
+    return (pid_t)ds_next_decimal(&text, ':');
 }
 
 struct ds_seat *ds_run_take_seat(int *table_fd)

@@ -48,12 +48,31 @@ def test_later_releases_are_served_and_nonsense_is_not(jvm, deoptscope):
     assert deoptscope.attach(jvm.pid, "--source", "agent", seconds=0.1)["source"] == "agent"
 
 
+@pytest.mark.parametrize("jdk, is_sound", [(8, True), (10, False), (11, True), (25, True)])
+def test_compile_events_only_where_the_jvm_survives_them(launch, deoptscope, jdk, is_sound):
+    jvm = launch("BriefJob", "0", jdk=jdk, flags=[f"-agentpath:{deoptscope.agent}"])
+    with connect(jvm) as connection:
+        connection.send(request(COUNT))
+        _, [table], _, _ = socket.recv_fds(connection, 100, 1)
+        jvm.send_line()
+        jvm.wait(0)
+    with open(table, "rb") as counters:
+        [compiles] = struct.unpack("<16xQ", counters.read(24))
+    assert (compiles > 0) == is_sound
+
+
 def test_one_watcher_too_many_is_told_so(jvm, deoptscope):
     with contextlib.ExitStack() as connections:
         for _ in range(MOST_WATCHERS):
             assert ask(connections.enter_context(connect(jvm)), request(COUNT)) == (1, OK)
         refused = deoptscope.run("attach", jvm.pid, "--source", "agent", status=1)
     assert "as many watchers" in refused.stderr
+
+
+@pytest.mark.root
+def test_root_without_its_capability_is_told_which(jvm, deoptscope):
+    confined = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"]
+    assert "CAP_SYS_PTRACE" in deoptscope.run("attach", jvm.pid, wrapper=confined, status=1).stderr
 
 
 @pytest.mark.root

@@ -12,6 +12,7 @@
 
 #include "agent/hook.h"
 #include "agent/patch.h"
+#include "agent/release.h"
 #include "base/cleanup.h"
 #include "probe/sources/agent_table.h"
 
@@ -168,6 +169,8 @@ static void unknown_code_is_left_alone(void **state)
     const struct ds_trampoline no_magic = {0};
     check_refused(make_blob(&encodings[1], (uintptr_t)&no_magic), 64);
     check_refused(make_blob(&encodings[2], 0x1000), 64);
+    void *reserved = mmap(NULL, BLOB_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    check_refused(make_blob(&encodings[2], (uintptr_t)reserved), 64);
 }
 
 enum {
@@ -281,6 +284,20 @@ static void a_table_that_could_fault_is_refused(void **state)
     assert_false(ds_table_map(empty, &reader));
 }
 
+static void compile_events_are_taken_only_where_they_cannot_crash(void **state)
+{
+    (void)state;
+    const char *const sound[] = {"25.382-b05", "25.472-b08", "11.0.20+8", "11.0.20.1+1-LTS",
+                                 "17+35",      "21.0.10+7",  "25+36",     "25-ea+3",
+                                 "25.0.3+9",   "26+1"};
+    const char *const unsound[] = {"25.0-b70",  "25.40-b25", "25.372-b07", "9.0.4+11", "11+28",
+                                   "11.0.6+10", "16.0.2+7",  "internal",   ""};
+    for (size_t i = 0; i < DS_ARRAY_LENGTH(sound); i++)
+        assert_true(ds_release_survives_compile_events(sound[i]));
+    for (size_t i = 0; i < DS_ARRAY_LENGTH(unsound); i++)
+        assert_false(ds_release_survives_compile_events(unsound[i]));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -291,6 +308,7 @@ int main(void)
         cmocka_unit_test(an_order_is_carried_out_once_and_only_on_its_terms),
         cmocka_unit_test(a_table_of_garbage_harms_neither_side),
         cmocka_unit_test(a_table_that_could_fault_is_refused),
+        cmocka_unit_test(compile_events_are_taken_only_where_they_cannot_crash),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
