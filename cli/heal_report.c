@@ -100,9 +100,6 @@ static void write_change(struct ds_page *page, const struct ds_heal_plan *plan,
                " (reinterpret)",
                (uint32_t)step->request,
                (uint32_t)ds_request_with_action(step->request, DS_ACTION_REINTERPRET));
-    if (step->stopped_seconds > 0)
-        DETAIL(page, "pause   all threads stood still for at most %.1f ms",
-               step->stopped_seconds * 1000);
     DETAIL(page,
            "effect  HotSpot recompiles the method: decompilation %" PRIu32 " of %" PRIu32
            " allowed",

@@ -267,6 +267,9 @@ static struct ds_error *heal_round(struct session *session, bool *code_went)
         ds_heal_report(&session->page, DS_STYLE_BOLD, "No agent", "%s", plan.no_agent);
     if (!options->dry_run)
         DS_TRY(carry_out(session, &plan));
+    if (plan.stopped_seconds > 0)
+        ds_heal_report(&session->page, DS_STYLE_BOLD, "Paused", "the JVM for at most %.1f ms",
+                       plan.stopped_seconds * 1000);
     DS_FOREACH (step, plan.steps)
         note_outcome(session, &plan, step, code_went);
     return NULL;

@@ -13,9 +13,8 @@
 
 // The tracer's exit status. 1 is taken: it means out of memory.
 enum outcome {
-    ACT_SUCCEEDED = 0,
-    ACT_FAILED = 2,
-    MAY_NOT_TRACE,
+    ACTED = 0,
+    MAY_NOT_TRACE = 2,
     DID_NOT_STOP,
 };
 
@@ -54,7 +53,7 @@ static bool await_stop(pid_t tid, double deadline)
 }
 
 /** Threads that still run may start others, so go on until a listing shows no new one. */
-static enum outcome stop_and_act(const struct ds_process *process, bool (*act)(void *),
+static enum outcome stop_and_act(const struct ds_process *process, void (*act)(void *),
                                  void *context)
 {
     DS_CLEANUP(ds_arena_clear) struct ds_arena arena = {0};
@@ -73,8 +72,10 @@ static enum outcome stop_and_act(const struct ds_process *process, bool (*act)(v
         uint64_t count;
         if (stopped.count == known &&
             ds_process_status_number(process, "status", "Threads", 10, &count) &&
-            count == threads.count)
-            return act(context) ? ACT_SUCCEEDED : ACT_FAILED;
+            count == threads.count) {
+            act(context);
+            return ACTED;
+        }
         for (size_t i = known; i < stopped.count; i++) {
             if (!await_stop(stopped.items[i], deadline))
                 return DID_NOT_STOP;
@@ -93,9 +94,10 @@ static bool detach_from_terminal(pid_t parent)
            prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent;
 }
 
-struct ds_error *ds_while_frozen(const struct ds_process *process, bool (*act)(void *context),
-                                 void *context, bool *ret_result, double *ret_seconds)
+struct ds_error *ds_while_frozen(const struct ds_process *process, void (*act)(void *context),
+                                 void *context, double *ret_seconds)
 {
+    signal(SIGCHLD, SIG_DFL); // if we were started with it ignored, no status would be kept
     double start = ds_monotonic_seconds();
     pid_t parent = getpid(), tracer = fork();
     if (tracer == 0)
@@ -105,10 +107,8 @@ struct ds_error *ds_while_frozen(const struct ds_process *process, bool (*act)(v
     if (tracer < 0 || TEMP_FAILURE_RETRY(waitpid(tracer, &status, 0)) < 0)
         return ds_error_from_errno("cannot start a process to stop its threads");
     *ret_seconds = ds_monotonic_seconds() - start;
-    *ret_result = status == 0;
     switch (WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE) {
-    case ACT_SUCCEEDED:
-    case ACT_FAILED:
+    case ACTED:
         return NULL;
     case MAY_NOT_TRACE:
         return ds_error_create(DS_ERROR_PERMISSION,

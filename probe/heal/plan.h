@@ -29,7 +29,6 @@ struct ds_heal_step {
     uint64_t byte_address;
     uint8_t old_byte, new_byte;
     const char *unpatchable; // why that byte must not be changed; NULL if it may
-    double stopped_seconds;  // how long the JVM stood still for it
 };
 
 /** Set the target and the cutoffs to plan for, and zero the rest. */
@@ -38,7 +37,8 @@ struct ds_heal_plan {
     struct ds_cutoffs cutoffs;
 
     struct ds_arena arena;
-    const char *no_agent; // why bytes are patched; NULL if the agent does the work
+    const char *no_agent;   // why bytes are patched; NULL if the agent does the work
+    double stopped_seconds; // how long the JVM stood still for them
     DS_VECTOR(struct ds_heal_step) steps;
 };
 

@@ -52,6 +52,7 @@ def check_heal(deoptscope, jvm, way, methods, seconds=SECONDS):
     output = heal(deoptscope, jvm, seconds=seconds, unprivileged=way == "agent")
     assert len(compile_ids(output)) == output.count("Healed") == methods, output
     assert output.count("the byte at") == (methods if way == "patch" else 0)
+    assert output.count("Paused") == (output.count("\nAfter") if way == "patch" else 0)
     assert re.search(r"^Before .* traps/s; CPU [\d.]+ cores", output, re.MULTILINE)
     assert re.search(r"^After +\d{1,2}(\.\d+)? traps/s; CPU [\d.]+ cores", output, re.MULTILINE)
     for compile_id in compile_ids(output):

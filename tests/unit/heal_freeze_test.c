@@ -22,6 +22,7 @@
 
 static struct {
     atomic_long ticks, signals;
+    bool stood_still;
 } * shared;
 
 static struct ds_process *process;
@@ -75,25 +76,25 @@ static int end_child(void **state)
     return munmap(shared, sizeof(*shared));
 }
 
-static bool stands_still(void *context)
+static void look_twice(void *context)
 {
     (void)context;
     long before = shared->ticks;
     ds_sleep(0.005);
-    return shared->ticks == before;
+    shared->stood_still = shared->ticks == before;
 }
 
-static bool die(void *context)
+static void die(void *context)
 {
     (void)context;
-    return raise(SIGKILL);
+    raise(SIGKILL);
 }
 
 /** On a loaded machine the threads may be too slow to stop, which is no failure. */
-static struct ds_error *freeze(bool (*act)(void *), bool *result)
+static struct ds_error *freeze(void (*act)(void *))
 {
     for (double deadline = ds_monotonic_seconds() + PATIENCE_S, seconds;;) {
-        struct ds_error *error = ds_while_frozen(process, act, NULL, result, &seconds);
+        struct ds_error *error = ds_while_frozen(process, act, NULL, &seconds);
         if (!error || !strstr(error->message, "try again") || ds_monotonic_seconds() > deadline)
             return error;
         ds_error_destroy(error);
@@ -104,9 +105,10 @@ static void stops_every_thread_and_lets_it_go_on(void **state)
 {
     (void)state;
     for (int round = 0; round < ROUNDS; round++) {
-        bool stood_still;
-        assert_null(freeze(stands_still, &stood_still));
-        assert_true(stood_still);
+        signal(SIGCHLD, round % 2 ? SIG_DFL : SIG_IGN);
+        shared->stood_still = false;
+        assert_null(freeze(look_twice));
+        assert_true(shared->stood_still);
         await(&shared->ticks, shared->ticks + 1);
     }
 }
@@ -117,8 +119,7 @@ static void a_killed_tracer_loses_no_thread_and_no_signal(void **state)
     for (int round = 1; round <= ROUNDS; round++) {
         for (int i = 0; i < SIGNALS_A_ROUND; i++)
             assert_int_equal(sigqueue(process->pid, SIGRTMIN, (union sigval){0}), 0);
-        bool result;
-        DS_CLEANUP(ds_error_destroy) struct ds_error *error = freeze(die, &result);
+        DS_CLEANUP(ds_error_destroy) struct ds_error *error = freeze(die);
         assert_non_null(strstr(error->message, "died"));
         await(&shared->signals, round * SIGNALS_A_ROUND);
         await(&shared->ticks, shared->ticks + 1);
@@ -129,8 +130,7 @@ static void refuses_beside_a_debugger(void **state)
 {
     (void)state;
     assert_int_equal(ptrace(PTRACE_SEIZE, process->pid, NULL, NULL), 0);
-    bool result;
-    DS_CLEANUP(ds_error_destroy) struct ds_error *error = freeze(die, &result);
+    DS_CLEANUP(ds_error_destroy) struct ds_error *error = freeze(die);
     assert_int_equal(error->code, DS_ERROR_PERMISSION);
     await(&shared->ticks, shared->ticks + 1);
 }
