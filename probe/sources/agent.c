@@ -73,11 +73,14 @@ struct ds_error *ds_agent_check(const struct ds_process *process)
     return ds_attach_check(process);
 }
 
-static struct ds_error *find_or_load(const struct ds_process *process, int *file, bool *ours)
+static struct ds_error *find_or_load(const struct ds_process *process, bool may_load, int *file,
+                                     bool *ours)
 {
     *file = ds_agent_find_socket(process, ours);
     if (*file >= 0)
         return ds_attach_check_running(process);
+    if (!may_load)
+        return ds_error_create(DS_ERROR_UNSUPPORTED, "no agent was found in JVM %d", process->pid);
     DS_TRY(check_flags(process));
     const struct ds_library library = ds_agent_library();
     int status;
@@ -89,11 +92,12 @@ static struct ds_error *find_or_load(const struct ds_process *process, int *file
     return ds_agent_status_error(process, status == DS_AGENT_OK ? DS_AGENT_ALREADY_LOADED : status);
 }
 
-static struct ds_error *start_counting(const struct ds_process *process, struct ds_agent **ret)
+static struct ds_error *start_counting(const struct ds_process *process, bool may_load,
+                                       struct ds_agent **ret)
 {
     DS_CLEANUP(close) int file = -1;
     bool ours;
-    DS_TRY(find_or_load(process, &file, &ours));
+    DS_TRY(find_or_load(process, may_load, &file, &ours));
 
     DS_CLEANUP(disconnect) struct ds_agent *agent = ds_alloc(1, sizeof(*agent));
     agent->source = (struct ds_source){drain, close_source};
@@ -119,15 +123,26 @@ static struct ds_error *start_counting(const struct ds_process *process, struct 
     return NULL;
 }
 
-struct ds_error *ds_agent_connect(const struct ds_process *process, struct ds_agent **ret)
+static struct ds_error *connect_unless_gone(const struct ds_process *process, bool may_load,
+                                            struct ds_agent **ret)
 {
-    struct ds_error *error = start_counting(process, ret);
+    struct ds_error *error = start_counting(process, may_load, ret);
     // A process that is exiting loses its root early, and then any step may be the one that fails.
     if (!error || faccessat(process->proc_fd, "root", F_OK, AT_EACCESS) == 0 ||
         (errno != ENOENT && errno != ESRCH))
         return error;
     ds_error_destroy(error);
     return ds_error_create(DS_ERROR_GONE, "JVM %d has exited", process->pid);
+}
+
+struct ds_error *ds_agent_connect(const struct ds_process *process, struct ds_agent **ret)
+{
+    return connect_unless_gone(process, true, ret);
+}
+
+struct ds_error *ds_agent_connect_present(const struct ds_process *process, struct ds_agent **ret)
+{
+    return connect_unless_gone(process, false, ret);
 }
 
 struct ds_source *ds_agent_source(struct ds_agent *agent)

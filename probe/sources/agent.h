@@ -17,6 +17,10 @@ DS_MUST_CHECK struct ds_error *ds_agent_check(const struct ds_process *process);
 DS_MUST_CHECK struct ds_error *ds_agent_connect(const struct ds_process *process,
                                                 struct ds_agent **ret);
 
+/** Likewise, but it fails rather than load anything. */
+DS_MUST_CHECK struct ds_error *ds_agent_connect_present(const struct ds_process *process,
+                                                        struct ds_agent **ret);
+
 /** The agent as a source. Closing that disconnects and frees @p agent. */
 struct ds_source *ds_agent_source(struct ds_agent *agent);
 

@@ -31,8 +31,11 @@ static struct ds_error *start_ebpf(struct ds_target *target, struct ds_chosen_so
     return NULL;
 }
 
-static struct ds_error *start_agent(struct ds_target *target, struct ds_chosen_source *ret)
+static struct ds_error *start_agent(struct ds_target *target, bool may_load,
+                                    struct ds_chosen_source *ret)
 {
+    if (!may_load && !target->agent)
+        DS_TRY(ds_agent_connect_present(target->process, &target->agent));
     DS_TRY(ds_target_connect_agent(target));
     ret->name = "agent";
     ret->source = ds_agent_source(target->agent);
@@ -61,7 +64,7 @@ static struct ds_error *start_best(struct ds_target *target, bool may_load,
             ds_format("%.*s, and the JVM holds no agent", cause_length(ebpf), ebpf->message);
         return NULL;
     }
-    DS_CLEANUP(ds_error_destroy) struct ds_error *agent = start_agent(target, ret);
+    DS_CLEANUP(ds_error_destroy) struct ds_error *agent = start_agent(target, may_load, ret);
     if (agent && may_load)
         return ds_error_create(agent->code, "%.*s, and the agent can't be used either: %s",
                                cause_length(ebpf), ebpf->message, agent->message);
@@ -78,7 +81,7 @@ struct ds_error *ds_choose_source(struct ds_target *target, enum ds_source_choic
     case DS_SOURCE_EBPF:
         return start_ebpf(target, ret);
     case DS_SOURCE_AGENT:
-        return start_agent(target, ret);
+        return start_agent(target, true, ret);
     case DS_SOURCE_SCAN:
         return NULL;
     default:
