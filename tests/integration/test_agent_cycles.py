@@ -1,6 +1,6 @@
 """Watchers that are killed at random moments leave nothing in the JVM.
 
-DEOPTSCOPE_CYCLES=200 makes this the full run; add -s to see its figures.
+DEOPTSCOPE_CYCLES=200 makes this the full run, on every long-term JDK; -s shows its figures.
 """
 
 import os
@@ -11,13 +11,13 @@ from pathlib import Path
 
 import pytest
 
-from harness import wait_until
+from harness import LTS_JDKS, wait_until
 
 CYCLES = int(os.environ.get("DEOPTSCOPE_CYCLES", "15"))
 AGENT = ("--source", "agent")
 # A heap that cannot grow, and compiler threads that do not come and go.
 STEADY = ["-Xms32m", "-Xmx32m", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC",
-          "-XX:-UseDynamicNumberOfCompilerThreads"]
+          "-XX:+IgnoreUnrecognizedVMOptions", "-XX:-UseDynamicNumberOfCompilerThreads"]
 # A leak of one table in each cycle would be 450 kB a cycle.
 MOST_GROWTH_KB = 4096
 
@@ -39,11 +39,14 @@ def resident_kb(pid):
     return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
 
 
-@pytest.mark.parametrize("program, args", [("BranchLadder", [3600, 8]), ("ClassChurn", [3600])])
-def test_killed_watchers(launch, deoptscope, program, args):
+@pytest.mark.parametrize("program, args, jdk", [
+    (program, args, jdk)
+    for program, args, jdks in [("BranchLadder", [3600, 8], [25]), ("ClassChurn", [3600], [8])]
+    for jdk in (LTS_JDKS if "DEOPTSCOPE_CYCLES" in os.environ else jdks)])
+def test_killed_watchers(launch, deoptscope, program, args, jdk):
     # Compiling the JDK's own large methods takes tens of megabytes, at any moment.
     only_its_own = ["-XX:CompileCommand=quiet", f"-XX:CompileCommand=compileonly,{program}*::*"]
-    jvm = launch(program, *args, flags=[*STEADY, *only_its_own], unprivileged=True)
+    jvm = launch(program, *args, jdk=jdk, flags=[*STEADY, *only_its_own], unprivileged=True)
 
     def kill_watcher_after(seconds):
         watch = deoptscope.start("attach", jvm.pid, "-d", "1h", *AGENT, unprivileged=True)
@@ -70,8 +73,8 @@ def test_killed_watchers(launch, deoptscope, program, args):
     wait_until(lambda: all(count <= before[name] for name, count in resources(jvm.pid).items()),
                f"a return to {before}")
     growth_kb = resident_kb(jvm.pid) - before_kb
-    print(f"\n{program}: {CYCLES} cycles, {counting} killed while counting; {before} before, "
-          f"{resources(jvm.pid)} after; resident {before_kb} kB, then {growth_kb:+} kB")
+    print(f"\n{program} on {jdk}: {CYCLES} cycles, {counting} killed while counting; {before} "
+          f"before, {resources(jvm.pid)} after; resident {before_kb} kB, then {growth_kb:+} kB")
     assert growth_kb < MOST_GROWTH_KB
     wait_until(lambda: deoptscope.attach(jvm.pid, *AGENT, seconds=0.5)["traps"], "traps")
     jvm.skip_output()

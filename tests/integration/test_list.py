@@ -14,8 +14,12 @@ pytestmark = pytest.mark.root
 @pytest.fixture
 def inside(spawn):
     """The wrapper that runs a command in the namespace."""
+    # JVMs outside would remove the hsperfdata of pids that they cannot see.
+    perf_data = "/tmp/hsperfdata_nobody"
+    spawn([*as_user(True), "mkdir", "-p", perf_data]).wait(0)
+    own_perf_data = f"mount -t tmpfs -o mode=755,uid=$(id -u nobody) perf {perf_data}"
     init = spawn(["unshare", "--pid", "--fork", "--kill-child", "--mount-proc",
-                  "sh", "-c", "echo ready; exec sleep 600"])
+                  "sh", "-c", f"{own_perf_data} && echo ready && exec sleep 600"])
     init.expect("ready")
     return ["nsenter", f"--pid=/proc/{init.pid}/ns/pid_for_children",
             f"--mount=/proc/{init.pid}/ns/mnt"]
