@@ -12,7 +12,9 @@ static struct ds_error *open_memory(struct ds_target *target, enum ds_target_acc
         (access == DS_ACCESS_PRESENT_AGENT && !ds_agent_present(target->process)))
         return error;
     ds_error_destroy(error);
-    DS_TRY(ds_target_connect_agent(target));
+    DS_TRY(access == DS_ACCESS_LOAD_AGENT
+               ? ds_agent_connect(target->process, &target->agent)
+               : ds_agent_connect_present(target->process, &target->agent));
     return ds_agent_open_memory(target->agent, &target->memory);
 }
 
