@@ -9,6 +9,8 @@ AM_SILENT_RULES([yes])
 AC_CANONICAL_HOST
 AS_CASE([$host], [x86_64-*linux*], [], [AC_MSG_ERROR([deoptscope runs on x86-64 Linux only])])
 
+command -v "${MAKE:-make}" >/dev/null || DS_MISSING([make], [make])
+test -n "$CC$(command -v gcc)$(command -v cc)" || DS_MISSING([a C compiler], [build-essential])
 AC_PROG_CC
 AM_PROG_AS
 : "${ARFLAGS:=cr}"
