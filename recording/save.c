@@ -138,7 +138,7 @@ static struct ds_error *deliver(const char *path, const char *text, bool commit)
 
     bool done;
     if (destination.kind == STDOUT)
-        done = !commit || (fflush(stdout) == 0 && write_line(STDOUT_FILENO, text));
+        done = !commit || write_line(STDOUT_FILENO, text);
     else if (destination.kind == STREAM)
         done = !commit || write_stream(path, text);
     else
