@@ -158,11 +158,12 @@ static void weigh_together(struct ds_analysis *analysis, enum ds_kind kind)
 {
     struct ds_finding *busiest = NULL;
     int64_t traps = 0, count = 0;
+    enum ds_severity worst = DS_SEVERITY_INFO;
     DS_FOREACH (finding, analysis->diagnosis->findings) {
         if (finding->kind != kind)
             continue;
-        if (finding->severity == DS_SEVERITY_CRITICAL)
-            return;
+        if (finding->severity > worst)
+            worst = finding->severity;
         traps = ds_add_counts(traps, finding->traps);
         count++;
         if (!busiest || finding->traps > busiest->traps ||
@@ -172,9 +173,10 @@ static void weigh_together(struct ds_analysis *analysis, enum ds_kind kind)
             busiest = finding;
     }
     double seconds = analysis->recording->seconds;
-    if (!busiest || severity_over(analysis, traps, 0, seconds) != DS_SEVERITY_CRITICAL)
+    enum ds_severity together = severity_over(analysis, traps, 0, seconds);
+    if (!busiest || together <= worst)
         return;
-    busiest->severity = DS_SEVERITY_CRITICAL;
+    busiest->severity = together;
     ds_explain(analysis, busiest, "It is the busiest of %s that together take %s traps/s.",
                ds_counted(analysis->arena, count, "such loop"),
                ds_amount_text(analysis->arena, ds_ratio((double)traps, seconds)));

@@ -107,6 +107,17 @@ TEST(a_storm_spread_over_many_classes_is_critical)
     assert_int_equal(findings[1].severity, DS_SEVERITY_INFO);
 }
 
+TEST(a_mild_storm_spread_over_many_classes_is_a_warning)
+{
+    struct ds_recording *recording = build_recording(5);
+    for (int i = 0; i < 4; i++)
+        add_storm(recording, "Twin", "test", 100);
+    worst_finding(recording, DS_KIND_CUTOFF_LOOP, DS_SEVERITY_INFO);
+    add_storm(recording, "Twin", "test", 100);
+    assert_says(worst_finding(recording, DS_KIND_CUTOFF_LOOP, DS_SEVERITY_WARNING)->why,
+                "busiest of 5 such loops that together take 100 traps/s");
+}
+
 TEST(a_storm_of_lost_traps_does_not_pass_for_health)
 {
     struct ds_recording *recording = build_recording(5);
@@ -159,6 +170,7 @@ int main(void)
         cmocka_unit_test(a_rare_trap_is_not_blamed_for_a_busy_interpreter),
         cmocka_unit_test(a_few_samples_prove_no_cost),
         cmocka_unit_test(a_storm_spread_over_many_classes_is_critical),
+        cmocka_unit_test(a_mild_storm_spread_over_many_classes_is_a_warning),
         cmocka_unit_test(a_storm_of_lost_traps_does_not_pass_for_health),
         cmocka_unit_test(traps_that_hotspot_acts_on_are_no_loop),
         cmocka_unit_test(findings_come_worst_first),
