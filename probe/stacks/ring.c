@@ -11,10 +11,13 @@
 #define SAMPLED_REGISTERS (((1ULL << (PERF_REG_X86_IP + 1)) - 1) | (0xffULL << PERF_REG_X86_R8))
 
 #define DRAINS_PER_SECOND 10
+#define SAMPLES_IN_A_SMALL_RING 3
 
 size_t ds_ring_bytes(const struct ds_ring_options *options)
 {
     size_t samples = options->hertz / DRAINS_PER_SECOND + 1;
+    if (options->small)
+        samples = MIN(samples, SAMPLES_IN_A_SMALL_RING);
     size_t data_bytes = PAGE_SIZE;
     while (data_bytes < samples * (size_t)DS_STACK_COPY_BYTES)
         data_bytes *= 2;

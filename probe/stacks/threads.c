@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 
-#define MAX_RINGS 256
+#define MAX_RINGS 512
 #define MAX_LOCKED_BYTES ((size_t)24 << 20)
 #define IDLE_SECONDS 30.0 // after which a thread gives up its ring
 
@@ -158,11 +158,13 @@ static void release_idle_rings(struct ds_sampled_threads *threads)
     }
 }
 
-static void assign_rings(struct ds_sampled_threads *threads)
+/** False if some busy thread is left without one. */
+static bool assign_rings(struct ds_sampled_threads *threads)
 {
     release_idle_rings(threads);
     if (!threads->all.count)
-        return;
+        return true;
+    bool all_fit = true;
     DS_SORT(threads->all, most_demanding_first);
     size_t limit = MIN(MAX_RINGS, MAX_LOCKED_BYTES / ds_ring_bytes(&threads->options));
     struct ds_sampled_thread *last = &threads->all.items[threads->all.count - 1];
@@ -171,8 +173,10 @@ static void assign_rings(struct ds_sampled_threads *threads)
             thread++;
             continue;
         }
-        if (threads->ring_count >= limit && !take_ring(threads, thread, &last))
+        if (threads->ring_count >= limit && !take_ring(threads, thread, &last)) {
+            all_fit = false;
             break;
+        }
         DS_CLEANUP(ds_error_destroy) struct ds_error *error = open_ring(threads, thread);
         if (!error)
             threads->ring_count++;
@@ -182,16 +186,30 @@ static void assign_rings(struct ds_sampled_threads *threads)
             limit = threads->ring_count; // the kernel's limit on locked memory is lower than ours
     }
     DS_SORT(threads->all, rings_first);
+    return all_fit;
+}
+
+static void shrink_rings(struct ds_sampled_threads *threads)
+{
+    size_t bytes = ds_ring_bytes(&threads->options);
+    threads->options.small = true;
+    if (ds_ring_bytes(&threads->options) == bytes)
+        return;
+    DS_FOREACH (thread, threads->all)
+        ds_ring_close(&thread->ring);
+    assign_rings(threads);
 }
 
 static void follow_busy_threads(struct ds_sampled_threads *threads)
 {
+    bool knows_present_demand = threads->all.count > 0; // the first survey sees only the past
     threads->surveyed_at = ds_monotonic_seconds();
     threads->explained_cpu_s = clock_seconds(threads->cpu_clock);
     double own_cpu_s = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
     survey(threads);
     threads->survey_cost_s = clock_seconds(CLOCK_THREAD_CPUTIME_ID) - own_cpu_s;
-    assign_rings(threads);
+    if (!assign_rings(threads) && knows_present_demand)
+        shrink_rings(threads);
 }
 
 static struct ds_error *try_sampling(const struct ds_sampled_threads *threads)

@@ -18,6 +18,7 @@
 
 #define PATIENCE_SECONDS 120
 #define ENOUGH_SAMPLES 20
+#define MORE_THAN_LARGE_RINGS_FIT 60
 #define JAVA_RBP 0x1234
 
 // push rbp; mov ebp, JAVA_RBP; call rsi; pop rbp; ret
@@ -165,6 +166,35 @@ static void follows_threads_as_they_start_and_end(void **state)
     assert_int_equal(count_rings(), 0);
 }
 
+static void ignore(void *context, const struct ds_sample *sample)
+{
+    (void)context, (void)sample;
+}
+
+static void makes_room_for_many_busy_threads(void **state)
+{
+    struct fixture *fixture = *state;
+    if (geteuid() != 0)
+        skip(); // others may lock too little memory
+    struct worker workers[MORE_THAN_LARGE_RINGS_FIT];
+    start_sampler(fixture);
+    for (struct worker *worker = workers; worker < workers + DS_ARRAY_LENGTH(workers); worker++) {
+        *worker = (struct worker){.fixture = fixture, .work = spin};
+        assert_int_equal(pthread_create(&worker->thread, NULL, call_from_java, worker), 0);
+    }
+    double deadline = ds_monotonic_seconds() + PATIENCE_SECONDS;
+    while (count_rings() < MORE_THAN_LARGE_RINGS_FIT && ds_monotonic_seconds() < deadline) {
+        ds_sleep(0.02);
+        ds_sampler_drain(fixture->sampler, ignore, NULL);
+    }
+    int rings = count_rings();
+    for (size_t i = 0; i < DS_ARRAY_LENGTH(workers); i++)
+        workers[i].stop = true;
+    for (size_t i = 0; i < DS_ARRAY_LENGTH(workers); i++)
+        pthread_join(workers[i].thread, NULL);
+    assert_true(rings >= MORE_THAN_LARGE_RINGS_FIT);
+}
+
 static void names_functions_and_else_their_library(void **state)
 {
     struct fixture *fixture = *state;
@@ -225,11 +255,9 @@ int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
     const struct CMUnitTest tests[] = {
-        TEST(unwinds_through_libc_and_the_vdso),
-        TEST(follows_threads_as_they_start_and_end),
-        TEST(names_functions_and_else_their_library),
-        TEST(unwinds_each_state_of_a_uprobe),
-        TEST(gives_up_on_a_stack_that_loops_or_is_missing),
+        TEST(unwinds_through_libc_and_the_vdso), TEST(follows_threads_as_they_start_and_end),
+        TEST(makes_room_for_many_busy_threads),  TEST(names_functions_and_else_their_library),
+        TEST(unwinds_each_state_of_a_uprobe),    TEST(gives_up_on_a_stack_that_loops_or_is_missing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
