@@ -8,6 +8,9 @@
 #define MOST_HANDLING_SECONDS 0.001
 #define MOST_INTERPRETING_SECONDS 0.02
 
+// So little CPU time can escape the samples by chance.
+#define MOST_SAMPLES_MISSED_BY_CHANCE 20
+
 double ds_ratio(double amount, double whole)
 {
     return amount >= 0 && whole > 0 && isfinite(amount / whole) ? amount / whole : DS_UNKNOWN;
@@ -25,7 +28,7 @@ static double tally_samples(struct ds_costs *costs, const struct ds_profile *pro
     double unplaced = 0;
     DS_FOREACH (stack, profile->stacks) {
         double samples = fmax(0, (double)stack->samples);
-        costs->process += samples;
+        costs->whole += samples;
         if (stack->activity == DS_ACTIVITY_DEOPT) {
             costs->deoptimizing += samples;
             *(stack->site == DS_UNKNOWN ? &unplaced : &costs->of_site[stack->site]) += samples;
@@ -62,16 +65,35 @@ static void charge_interpretation(struct ds_costs *costs, const struct ds_diagno
     DS_FOREACH (site, diagnosis->sites) {
         if ((*site)->traps <= 0)
             break;
+        ds_ref ref = *site - recording->sites.items;
         DS_FOREACH (frame, (*site)->frames) {
             double per_trap = costs->interpreted[frame->method] / traps[frame->method];
-            costs->of_site[*site - recording->sites.items] +=
-                fmin(per_trap, most_per_trap) * (double)(*site)->traps;
+            costs->aftermath[ref] += fmin(per_trap, most_per_trap) * (double)(*site)->traps;
         }
+        costs->of_site[ref] += costs->aftermath[ref];
     }
     for (size_t i = 0; i < recording->methods.count; i++) {
         if (traps[i] > 0)
             costs->interpreted[i] = fmax(0, costs->interpreted[i] - most_per_trap * traps[i]);
     }
+}
+
+// A thread's last, partial period yields no sample, and neither does one that starts and ends
+// unseen. The samples speak for that CPU time only as long as they cover most of the total.
+static void relate_to_process(struct ds_costs *costs, const struct ds_recording *recording)
+{
+    double used_seconds = fmax(0, recording->user_s) +
+                          (recording->profile.includes_kernel ? fmax(0, recording->system_s) : 0);
+    double taken = costs->whole, due = fmax(taken, ds_ratio(used_seconds, costs->sample_seconds));
+    costs->cpu_seconds = due * costs->sample_seconds;
+    if (taken >= due - taken)
+        return;
+    if (due - taken <= MOST_SAMPLES_MISSED_BY_CHANCE) {
+        costs->whole = due;
+        return;
+    }
+    costs->whole = 0;
+    costs->poor_coverage = taken / due;
 }
 
 struct ds_costs ds_share_costs(struct ds_arena *arena, const struct ds_diagnosis *diagnosis)
@@ -80,35 +102,34 @@ struct ds_costs ds_share_costs(struct ds_arena *arena, const struct ds_diagnosis
     const struct ds_profile *profile = &recording->profile;
     struct ds_costs costs = {
         .of_site = ds_arena_alloc(arena, recording->sites.count, sizeof(double)),
+        .aftermath = ds_arena_alloc(arena, recording->sites.count, sizeof(double)),
         .interpreted = ds_arena_alloc(arena, recording->methods.count, sizeof(double)),
         .in_c1 = ds_arena_alloc(arena, recording->methods.count, sizeof(double)),
         .sample_seconds = profile->sample_seconds,
+        .poor_coverage = DS_UNKNOWN,
     };
     if (profile->unavailable || !(profile->sample_seconds > 0))
         return costs;
 
     spread_unplaced(&costs, recording, tally_samples(&costs, profile));
     charge_interpretation(&costs, diagnosis);
-
-    // Threads that were never sampled still count towards the whole.
-    double cpu_seconds =
-        fmax(0, recording->user_s) + (profile->includes_kernel ? fmax(0, recording->system_s) : 0);
-    costs.process = fmax(costs.process, ds_ratio(cpu_seconds, profile->sample_seconds));
+    relate_to_process(&costs, recording);
     return costs;
 }
 
 double ds_cpu_share(const struct ds_costs *costs, double samples)
 {
-    return fmin(1, ds_ratio(samples, costs->process));
+    return fmin(1, ds_ratio(samples, costs->whole));
 }
 
 double ds_cores(const struct ds_costs *costs, double samples, double seconds)
 {
-    return costs->process > 0 ? ds_ratio(samples * costs->sample_seconds, seconds) : DS_UNKNOWN;
+    double share = ds_cpu_share(costs, samples);
+    return share < 0 ? DS_UNKNOWN : ds_ratio(share * costs->cpu_seconds, seconds);
 }
 
 bool ds_is_surely_costly(const struct ds_costs *costs, double samples, double seconds)
 {
     double two_deviations_fewer = samples - 2 * sqrt(samples);
-    return ds_cores(costs, two_deviations_fewer, seconds) >= DS_COSTLY_CORES;
+    return ds_ratio(two_deviations_fewer * costs->sample_seconds, seconds) >= DS_COSTLY_CORES;
 }

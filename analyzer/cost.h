@@ -7,15 +7,20 @@
 #define DS_WARNING_TRAPS_PER_SECOND 100
 #define DS_COSTLY_CORES 0.05
 
-/** In samples, which may be fractions. No sample is in more than one of the three arrays. */
+/** In samples, which may be fractions. Sites and methods share none. */
 struct ds_costs {
     double *of_site;        // by site: handling its traps, and interpreting after them
+    double *aftermath;      // by site: the part of that which is interpreting
     double *interpreted;    // by method: what no trap accounts for
     double *in_c1;          // by method
-    double deoptimizing;    // the whole JVM's
-    double all_interpreted; // likewise
-    double process;         // what all of the JVM's CPU time amounts to; 0 if it was not sampled
+    double deoptimizing;    // the whole JVM's handling of traps, and the aftermath of its loops
+    double all_interpreted; // the whole JVM's
     double sample_seconds;
+
+    double whole;       // what shares are taken of; 0 if they are unknown
+    double cpu_seconds; // that the whole stands for
+    double
+        poor_coverage; // the share of the CPU time that was sampled, if too small; else DS_UNKNOWN
 };
 
 /** Needs the diagnosis's sites in order. The arrays live in @p arena. */

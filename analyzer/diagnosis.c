@@ -52,6 +52,16 @@ static int compare_findings(const void *left, const void *right)
     return ds_compare_text(a->why, b->why);
 }
 
+static const char *explain_unknown_cpu(const struct ds_analysis *analysis)
+{
+    if (analysis->costs.poor_coverage < 0)
+        return analysis->recording->profile.unavailable;
+    return ds_arena_format(analysis->arena,
+                           "the samples cover only %s of the JVM's CPU time, since its threads "
+                           "each ran too briefly or were too many; a longer watch may help",
+                           ds_percent_text(analysis->arena, analysis->costs.poor_coverage));
+}
+
 struct ds_diagnosis *ds_diagnose(const struct ds_recording *recording,
                                  const struct ds_recording *const *earlier, size_t earlier_count)
 {
@@ -84,6 +94,7 @@ struct ds_diagnosis *ds_diagnose(const struct ds_recording *recording,
     diagnosis->traps_per_second =
         ds_ratio((double)ds_recording_traps(recording), recording->seconds);
     diagnosis->deopt_share = ds_cpu_share(&analysis.costs, analysis.costs.deoptimizing);
+    diagnosis->why_cpu_unknown = explain_unknown_cpu(&analysis);
     diagnosis->verdict = ds_word_verdict(diagnosis);
     return diagnosis;
 }

@@ -76,7 +76,8 @@ struct ds_diagnosis {
     DS_VECTOR(const struct ds_site *) sites;     // busiest first, then those that did not fire
     DS_VECTOR(struct ds_method_summary) methods; // most recompiled first
     double traps_per_second;
-    double deopt_share; // of the process's CPU, 0 to 1
+    double deopt_share;          // of the process's CPU, 0 to 1; no loop's cpu_share exceeds it
+    const char *why_cpu_unknown; // why there are no shares of CPU, if that is known
 };
 
 /**

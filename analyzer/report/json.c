@@ -68,7 +68,7 @@ static json_t *describe_cpu(const struct ds_diagnosis *diagnosis)
         {"deopt_share", ds_json_real(diagnosis->deopt_share)},
         {"samples", sampled ? json_integer(samples) : json_null()},
         {"samples_include_kernel", sampled ? json_boolean(profile->includes_kernel) : json_null()},
-        {"not_sampled_because", ds_json_text(profile->unavailable)});
+        {"not_sampled_because", ds_json_text(diagnosis->why_cpu_unknown)});
 }
 
 static json_t *describe_kind(const struct ds_finding *finding)

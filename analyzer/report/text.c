@@ -129,18 +129,18 @@ static void write_guard_events(struct ds_page *page, struct ds_arena *arena,
 }
 
 static void write_gaps(struct ds_page *page, struct ds_arena *arena,
-                       const struct ds_recording *recording)
+                       const struct ds_diagnosis *diagnosis)
 {
+    const struct ds_recording *recording = diagnosis->recording;
     const struct ds_code_cache_facts *cache = &recording->code_cache;
     bool is_scan = ds_recording_traps(recording) < 0;
     if (recording->lost > 0)
         write_remark(page, arena, "Note",
                      ds_arena_format(arena, "%s lost: counted, but not kept by site",
                                      ds_counted(arena, recording->lost, "trap")));
-    if (!is_scan && recording->profile.unavailable)
-        write_remark(
-            page, arena, "Note",
-            ds_arena_format(arena, "CPU cost is unknown: %s", recording->profile.unavailable));
+    if (!is_scan && diagnosis->why_cpu_unknown)
+        write_remark(page, arena, "Note",
+                     ds_arena_format(arena, "CPU cost is unknown: %s", diagnosis->why_cpu_unknown));
     if (is_scan && cache->undecoded_trap_sites > 0)
         write_remark(page, arena, "Note",
                      ds_arena_format(arena, "%s of %s could not be decoded",
@@ -168,5 +168,5 @@ void ds_report_text(FILE *out, const struct ds_diagnosis *diagnosis, bool colour
     ds_write_remarks(&page, diagnosis);
     write_recompiled(&page, &scratch, diagnosis, is_ill);
     write_guard_events(&page, &scratch, diagnosis->recording);
-    write_gaps(&page, &scratch, diagnosis->recording);
+    write_gaps(&page, &scratch, diagnosis);
 }

@@ -103,10 +103,13 @@ static enum ds_severity severity_over(const struct ds_analysis *analysis, int64_
 static void weigh(struct ds_analysis *analysis, struct ds_finding *finding)
 {
     const struct ds_recording *recording = analysis->recording;
+    struct ds_costs *costs = &analysis->costs;
     double samples = 0;
     DS_FOREACH (site, finding->sites) {
         finding->traps = ds_add_counts(finding->traps, (*site)->traps);
-        samples += analysis->costs.of_site[*site - recording->sites.items];
+        ds_ref ref = *site - recording->sites.items;
+        samples += costs->of_site[ref];
+        costs->deoptimizing += costs->aftermath[ref];
     }
     finding->per_second = ds_ratio((double)finding->traps, recording->seconds);
     ds_charge(analysis, finding, samples);

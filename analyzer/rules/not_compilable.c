@@ -104,7 +104,7 @@ void ds_find_not_compilable(struct ds_analysis *analysis)
         if (is_hot(analysis, finding, samples))
             finding->severity = DS_SEVERITY_WARNING;
         else if (finding->cpu_share < 0)
-            ds_explain(analysis, finding, "With no CPU samples, whether it is hot is unknown.");
+            ds_explain(analysis, finding, "For lack of CPU samples, whether it is hot is unknown.");
         else
             ds_explain(analysis, finding, "The CPU samples do not show it to be hot.");
     }

@@ -33,6 +33,7 @@ static struct ds_recording *barred(enum ds_activity activity, int64_t samples)
     add_method(recording, "Table", "hash");
     recording->methods.items[0].barred_from_c2 = 1;
     add_samples(recording, activity, DS_UNKNOWN, 0, samples);
+    add_samples(recording, DS_ACTIVITY_OTHER, DS_UNKNOWN, DS_UNKNOWN, 500 - samples);
     return recording;
 }
 

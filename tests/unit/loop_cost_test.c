@@ -53,13 +53,40 @@ TEST(cpu_shares_are_of_the_whole_process)
     recording->system_s = 2;
     add_samples(recording, DS_ACTIVITY_DEOPT, 0, 0, 400);
     add_samples(recording, DS_ACTIVITY_INTERPRETED, DS_UNKNOWN, 0, 50);
+    add_samples(recording, DS_ACTIVITY_OTHER, DS_UNKNOWN, DS_UNKNOWN, 550);
     const struct ds_finding *finding = rated(recording, DS_SEVERITY_CRITICAL);
-    assert_near(latest.diagnosis->deopt_share, 0.4);
+    assert_near(latest.diagnosis->deopt_share, 0.45);
     assert_near(finding->cpu_share, 0.45);
     assert_near(finding->cores, 0.9);
+}
+
+TEST(samples_speak_for_the_cpu_time_only_if_they_cover_half_of_it)
+{
+    struct ds_recording *recording = loop(5, 400000);
+    recording->user_s = 8;
+    recording->system_s = 2;
+    struct ds_stack *stack = add_samples(recording, DS_ACTIVITY_DEOPT, 0, 0, 600);
+    assert_near(rated(recording, DS_SEVERITY_CRITICAL)->cores, 2);
+    assert_near(latest.diagnosis->deopt_share, 1);
+
+    stack->samples = 450;
+    const struct ds_finding *finding = rated(recording, DS_SEVERITY_CRITICAL);
+    assert_near(finding->cpu_share, DS_UNKNOWN);
+    assert_near(finding->cores, DS_UNKNOWN);
+    assert_near(latest.diagnosis->deopt_share, DS_UNKNOWN);
+    assert_says(latest.diagnosis->why_cpu_unknown, "cover only 45%");
 
     recording->profile.includes_kernel = false;
-    assert_near(diagnose(recording)->deopt_share, 0.5);
+    assert_near(rated(recording, DS_SEVERITY_CRITICAL)->cores, 1.6);
+}
+
+TEST(a_nearly_idle_jvm_needs_no_samples)
+{
+    struct ds_recording *recording = build_recording(5);
+    recording->user_s = 0.05;
+    add_samples(recording, DS_ACTIVITY_OTHER, DS_UNKNOWN, DS_UNKNOWN, 0);
+    assert_near(diagnose(recording)->deopt_share, 0);
+    assert_null(latest.diagnosis->why_cpu_unknown);
 }
 
 TEST(samples_of_no_known_site_are_shared_by_count)
@@ -67,6 +94,7 @@ TEST(samples_of_no_known_site_are_shared_by_count)
     struct ds_recording *recording = loop(5, 300000);
     add_storm(recording, "Other", "run", 100000);
     add_samples(recording, DS_ACTIVITY_DEOPT, DS_UNKNOWN, DS_UNKNOWN, 400);
+    add_samples(recording, DS_ACTIVITY_OTHER, DS_UNKNOWN, DS_UNKNOWN, 100);
     assert_int_equal(count_findings(recording), 2);
     assert_near(latest.diagnosis->findings.items[0].cpu_share, 0.6);
     assert_near(latest.diagnosis->findings.items[1].cpu_share, 0.2);
@@ -77,7 +105,9 @@ TEST(a_slow_osr_storm_is_critical_by_the_time_it_interprets)
     struct ds_recording *recording = loop(5, 400);
     recording->compilations.items[0].osr = true;
     add_samples(recording, DS_ACTIVITY_INTERPRETED, DS_UNKNOWN, 0, 490);
+    add_samples(recording, DS_ACTIVITY_C2, DS_UNKNOWN, 0, 10);
     assert_near(rated(recording, DS_SEVERITY_CRITICAL)->cores, 0.98);
+    assert_near(latest.diagnosis->deopt_share, 0.98);
 }
 
 TEST(a_rare_trap_is_not_blamed_for_a_busy_interpreter)
@@ -165,6 +195,8 @@ int main(void)
         cmocka_unit_test(a_few_traps_in_a_blink_are_no_storm),
         cmocka_unit_test(a_long_watch_does_not_dilute_a_storm),
         cmocka_unit_test(cpu_shares_are_of_the_whole_process),
+        cmocka_unit_test(samples_speak_for_the_cpu_time_only_if_they_cover_half_of_it),
+        cmocka_unit_test(a_nearly_idle_jvm_needs_no_samples),
         cmocka_unit_test(samples_of_no_known_site_are_shared_by_count),
         cmocka_unit_test(a_slow_osr_storm_is_critical_by_the_time_it_interprets),
         cmocka_unit_test(a_rare_trap_is_not_blamed_for_a_busy_interpreter),

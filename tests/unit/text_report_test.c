@@ -51,6 +51,7 @@ TEST(a_storm_has_its_verdict_first_and_all_its_evidence)
     *DS_PUSH(&recording->arena, site->bytecode) = (struct ds_instruction){14, "ldc2_w", "9917"};
     *DS_PUSH(&recording->arena, site->bytecode) = (struct ds_instruction){17, "ifne", "40"};
     add_samples(recording, DS_ACTIVITY_DEOPT, 0, 0, 450);
+    add_samples(recording, DS_ACTIVITY_C2, DS_UNKNOWN, 0, 50);
     const char *text = render(recording, false);
     assert_ptr_equal(strstr(text, latest.diagnosis->verdict), text);
     static const char *const parts[] = {"CRITICAL",
