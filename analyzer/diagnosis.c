@@ -85,7 +85,7 @@ struct ds_diagnosis *ds_diagnose(const struct ds_recording *recording,
     ds_find_loops(&analysis);
     ds_find_recompile_churn(&analysis);
     ds_find_not_compilable(&analysis);
-    ds_find_code_cache_full(&analysis);
+    ds_find_code_cache_full(&analysis); // after those that explain a busy interpreter
     ds_find_armed(&analysis);
     ds_find_near_cutoff(&analysis); // last, since it skips what is already past the cutoff
     DS_SORT(diagnosis->findings, compare_findings);

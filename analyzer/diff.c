@@ -80,17 +80,22 @@ static double unattributed_traps(const struct ds_recording *recording)
     return traps;
 }
 
-/** Why @p diagnosis could have missed a finding of @p kind, or NULL if it could not. */
-static const char *blind_spot(const struct ds_diagnosis *diagnosis, enum ds_kind kind)
+/** Why @p diagnosis could have missed @p finding, or NULL if it could not. */
+static const char *blind_spot(const struct ds_diagnosis *diagnosis,
+                              const struct ds_finding *finding)
 {
     const struct ds_recording *recording = diagnosis->recording;
-    if (kind == DS_KIND_CODE_CACHE_FULL)
-        return recording->code_cache.heaps.count ? NULL : "did not read the code cache";
+    enum ds_kind kind = finding->kind;
+    if (kind == DS_KIND_CODE_CACHE_FULL && !recording->code_cache.heaps.count)
+        return "did not read the code cache";
+    if (kind == DS_KIND_CODE_CACHE_FULL && finding->severity == DS_SEVERITY_CRITICAL)
+        return NULL;
     if (kind == DS_KIND_ARMED || kind == DS_KIND_NEAR_CUTOFF)
         return recording->code_cache.trap_sites >= 0 ? NULL : "did not read the compiled code";
     if (ds_recording_traps(recording) == DS_UNKNOWN)
         return "is only a scan, which does not see what runs";
-    if (kind == DS_KIND_NOT_COMPILABLE && diagnosis->why_cpu_unknown)
+    if ((kind == DS_KIND_NOT_COMPILABLE || kind == DS_KIND_CODE_CACHE_FULL) &&
+        diagnosis->why_cpu_unknown)
         return "lacks the CPU samples to show what is hot";
     if (is_loop(kind) &&
         unattributed_traps(recording) > STORM_TRAPS_PER_SECOND * recording->seconds)
@@ -116,7 +121,7 @@ static bool has_changed(const struct ds_diff_side *before, const struct ds_diff_
 static void classify(struct ds_diff *diff, struct ds_diff_entry *entry)
 {
     const struct ds_finding *was = entry->before.worst, *is = entry->after.worst;
-    const char *blind = blind_spot(was ? diff->after : diff->before, entry->worst->kind);
+    const char *blind = blind_spot(was ? diff->after : diff->before, entry->worst);
     if (!was) {
         entry->change = DS_CHANGE_NEW;
         if (blind)

@@ -31,7 +31,9 @@ static const char *describe_problem(struct ds_diagnosis *diagnosis)
     struct ds_arena *arena = &diagnosis->arena;
     const struct ds_finding *worst = diagnosis->findings.items;
     if (worst->kind == DS_KIND_CODE_CACHE_FULL)
-        return "has stopped compiling: its code cache is full";
+        return worst->severity == DS_SEVERITY_CRITICAL
+                   ? "has stopped compiling: its code cache is full"
+                   : "runs much of its code uncompiled: its code cache is nearly full";
     const struct ds_method *caller = generated_caller(diagnosis->recording, worst);
     return ds_arena_format(
         arena, "%s %s%s%s", complaints[worst->kind], ds_short_method_text(arena, worst->method),

@@ -1,4 +1,4 @@
-// The compiler has stopped for lack of space.
+// The compiler has stopped for lack of space, or has too little to keep the hot code compiled.
 #include <math.h>
 
 #include "analyzer/advice.h"
@@ -7,6 +7,10 @@
 #define MEGABYTE (1024.0 * 1024)
 #define USUAL_CACHE_MEGABYTES 240
 #define LARGEST_CACHE_MEGABYTES 2048
+
+// From here on HotSpot flushes all the code that it can (StartAggressiveSweepingAt).
+#define CROWDED_FULLNESS 0.9
+#define STARVED_INTERPRETER_SHARE 0.2
 
 static double fullness(const struct ds_code_heap_usage *heap)
 {
@@ -46,15 +50,10 @@ static const char *advise_larger_cache(struct ds_analysis *analysis,
     return ds_advise_flags(analysis->diagnosis, finding, flags);
 }
 
-void ds_find_code_cache_full(struct ds_analysis *analysis)
+static void add_stopped_compiler(struct ds_analysis *analysis, bool is_off)
 {
     const struct ds_recording *recording = analysis->recording;
-    const struct ds_code_cache_facts *cache = &recording->code_cache;
     struct ds_arena *arena = analysis->arena;
-    bool is_off = ds_recording_flag(recording, "UseCompiler") == 0;
-    if (is_off ? !has_ever_compiled(cache) : cache->compiler_paused != 1)
-        return;
-
     struct ds_finding *finding = ds_add_finding(analysis, DS_KIND_CODE_CACHE_FULL, NULL);
     finding->severity = DS_SEVERITY_CRITICAL;
     finding->title = "code cache full";
@@ -64,7 +63,7 @@ void ds_find_code_cache_full(struct ds_analysis *analysis)
                "runs in the interpreter.",
                is_off ? "switched its compilers off for good"
                       : "paused its compilers until space is freed");
-    const struct ds_code_heap_usage *heap = fullest_heap(cache);
+    const struct ds_code_heap_usage *heap = fullest_heap(&recording->code_cache);
     if (heap)
         ds_explain(analysis, finding, "%s holds %s of %s MB.",
                    heap->name ? ds_abridged(arena, heap->name) : "The fullest heap",
@@ -73,4 +72,62 @@ void ds_find_code_cache_full(struct ds_analysis *analysis)
     if (!recording->jvm_exited)
         finding->now = is_off ? "restart the JVM" : "restart the JVM if this lasts";
     finding->advice = advise_larger_cache(analysis, finding);
+}
+
+// A method goes to another heap when its own is full, so only the total tells.
+static struct ds_code_heap_usage whole_cache(const struct ds_code_cache_facts *cache)
+{
+    struct ds_code_heap_usage whole = {0};
+    DS_FOREACH (heap, cache->heaps) {
+        whole.capacity_bytes = ds_add_counts(whole.capacity_bytes, heap->capacity_bytes);
+        whole.used_bytes = ds_add_counts(whole.used_bytes, heap->used_bytes);
+    }
+    return whole;
+}
+
+/** The interpreter's samples that neither traps nor an uncompilable method account for. */
+static double unexplained_interpretation(const struct ds_analysis *analysis)
+{
+    const struct ds_recording *recording = analysis->recording;
+    double samples = analysis->costs.all_interpreted;
+    for (size_t i = 0; i < recording->sites.count; i++)
+        samples -= analysis->costs.aftermath[i];
+    DS_FOREACH (finding, analysis->diagnosis->findings) {
+        if (finding->kind == DS_KIND_NOT_COMPILABLE)
+            samples -= analysis->costs.interpreted[finding->method - recording->methods.items];
+    }
+    return fmax(0, samples);
+}
+
+// With flushing on, as by default, a cache that is too small rarely stops the compiler for long.
+static void find_crowded_cache(struct ds_analysis *analysis)
+{
+    struct ds_arena *arena = analysis->arena;
+    struct ds_code_heap_usage whole = whole_cache(&analysis->recording->code_cache);
+    double samples = unexplained_interpretation(analysis);
+    if (fullness(&whole) < CROWDED_FULLNESS ||
+        ds_cpu_share(&analysis->costs, samples) < STARVED_INTERPRETER_SHARE ||
+        !ds_is_surely_costly(&analysis->costs, samples, analysis->recording->seconds))
+        return;
+    struct ds_finding *finding = ds_add_finding(analysis, DS_KIND_CODE_CACHE_FULL, NULL);
+    finding->severity = DS_SEVERITY_WARNING;
+    finding->title = "code cache nearly full";
+    ds_charge(analysis, finding, samples);
+    ds_explain(analysis, finding,
+               "The code cache holds %s of %s MB, and the interpreter takes %s of the JVM's CPU. "
+               "So close to full, HotSpot throws compiled code away to make room for more.",
+               ds_amount_text(arena, (double)whole.used_bytes / MEGABYTE),
+               ds_amount_text(arena, (double)whole.capacity_bytes / MEGABYTE),
+               ds_percent_text(arena, finding->cpu_share));
+    finding->advice = advise_larger_cache(analysis, finding);
+}
+
+void ds_find_code_cache_full(struct ds_analysis *analysis)
+{
+    const struct ds_code_cache_facts *cache = &analysis->recording->code_cache;
+    bool is_off = ds_recording_flag(analysis->recording, "UseCompiler") == 0;
+    if (is_off ? has_ever_compiled(cache) : cache->compiler_paused == 1)
+        add_stopped_compiler(analysis, is_off);
+    else if (!is_off)
+        find_crowded_cache(analysis);
 }

@@ -180,6 +180,28 @@ TEST(a_full_cache_is_critical_only_once_the_compiler_stops)
     assert_says(finding->advice, "-XX:+UseCodeCacheFlushing");
 }
 
+static struct ds_recording *interpreting(int64_t used_megabytes, int64_t samples)
+{
+    struct ds_recording *recording = code_cache(used_megabytes);
+    add_samples(recording, DS_ACTIVITY_INTERPRETED, DS_UNKNOWN,
+                add_method(recording, "Table", "hash"), samples);
+    add_samples(recording, DS_ACTIVITY_C2, DS_UNKNOWN, DS_UNKNOWN, 500 - samples);
+    return recording;
+}
+
+TEST(a_crowded_cache_is_a_warning_if_much_code_runs_interpreted)
+{
+    assert_int_equal(count_findings(interpreting(200, 400)), 0);
+    assert_int_equal(count_findings(interpreting(235, 50)), 0);
+    struct ds_recording *recording = interpreting(235, 200);
+    assert_says(only_finding(recording, DS_KIND_CODE_CACHE_FULL, DS_SEVERITY_WARNING)->why,
+                "235 of 240 MB, and the interpreter takes 40%");
+    assert_says(latest.diagnosis->verdict, "nearly full");
+
+    recording->methods.items[0].bytecode_size = 9000;
+    not_compilable(recording, DS_SEVERITY_WARNING);
+}
+
 TEST(a_jvm_that_only_interprets_has_no_full_cache)
 {
     struct ds_recording *recording = code_cache(1);
@@ -203,6 +225,7 @@ int main(void)
         cmocka_unit_test(nothing_is_barred_in_a_jvm_that_does_not_use_c2),
         cmocka_unit_test(a_huge_method_is_over_8000_bytes_while_the_limit_is_on),
         cmocka_unit_test(a_full_cache_is_critical_only_once_the_compiler_stops),
+        cmocka_unit_test(a_crowded_cache_is_a_warning_if_much_code_runs_interpreted),
         cmocka_unit_test(a_jvm_that_only_interprets_has_no_full_cache),
     };
     return cmocka_run_group_tests(tests, NULL, forget_diagnosis);
