@@ -65,6 +65,9 @@ static const struct naming namings[] = {
     {&flink, "", "KeyProjection$[0-9]*", "$"},
     {&flink, "", "ConditionFunction$[0-9]*", "$"},
     {&flink, "", "WatermarkGenerator$[0-9]*", "$"},
+    {&flink, "", "LookupFunction$[0-9]*", "$"},
+    {&flink, "", "TableFunctionCollector$[0-9]*", "$"},
+    {&flink, "", "LongHashJoinOperator$[0-9]*", "$"},
     {&flink, "", "*AggsHandler$[0-9]*", "$"},
     {&flink, "", "*AggregateWith*Keys$[0-9]*", "$"},
 };

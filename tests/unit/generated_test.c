@@ -14,6 +14,7 @@ TEST(generated_classes_have_a_generator_and_a_family)
          SPARK "$GeneratedIteratorForCodegenStage*"},
         {SPARK "$SpecificUnsafeProjection", "spark", SPARK "$SpecificUnsafeProjection"},
         {"StreamExecCalc$42", "flink", "StreamExecCalc$*"},
+        {"LookupFunction$16$TableFunctionResultConverterCollector$14", "flink", "LookupFunction$*"},
         {"Sorter$i7", "flink", "Sorter$i*"},
         {"Baz", "calcite", "Baz"},
         {"org.apache.drill.exec.test.generated.FiltererGen3", "drill",
