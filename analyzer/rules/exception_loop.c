@@ -21,10 +21,11 @@ static const struct check *find_check(const struct ds_site *site)
 {
     if (ds_site_checks_receiver(site))
         return &receiver_check;
-    if (ds_compare_text(site->opcode, "aastore") == 0 && strcmp(site->reason, "class_check") == 0)
-        return &other_check;
+    // Older JDKs call a failed array store a class check.
+    bool is_store =
+        ds_compare_text(site->opcode, "aastore") == 0 && strcmp(site->reason, "class_check") == 0;
     for (size_t i = 0; i < DS_ARRAY_LENGTH(checks); i++) {
-        if (strcmp(checks[i].reason, site->reason) == 0)
+        if (strcmp(checks[i].reason, is_store ? "array_check" : site->reason) == 0)
             return &checks[i];
     }
     return &other_check;
@@ -51,8 +52,8 @@ static void describe_implicit_exception(struct ds_analysis *analysis, struct ds_
     } else if (check != &receiver_check) {
         ds_explain(analysis, finding,
                    "Why it does so is unknown: a debugger may want exception events, the check may "
-                   "never pass, "
-                   "or a recompilation cutoff may have been reached that the counts do not show.");
+                   "never pass, or a recompilation cutoff may have been reached that the counts do "
+                   "not show.");
     }
 }
 

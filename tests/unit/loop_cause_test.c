@@ -176,6 +176,12 @@ TEST(a_frozen_guess_at_an_arrays_type_is_no_exception)
     critical(recording, DS_KIND_EXCEPTION_LOOP);
 }
 
+TEST(a_failed_array_store_is_named_under_either_reason)
+{
+    assert_says(critical(storm("class_check", "aastore", 0), DS_KIND_EXCEPTION_LOOP)->why,
+                "ArrayStoreException");
+}
+
 TEST(only_an_exact_intrinsic_is_called_an_overflow)
 {
     struct ds_recording *recording = storm("intrinsic", "invokestatic", 0);
@@ -231,6 +237,7 @@ int main(void)
         cmocka_unit_test(without_fast_throws_an_exception_is_never_blamed_on_the_cutoff),
         cmocka_unit_test(with_fast_throws_an_unproven_cutoff_is_not_ruled_out),
         cmocka_unit_test(a_frozen_guess_at_an_arrays_type_is_no_exception),
+        cmocka_unit_test(a_failed_array_store_is_named_under_either_reason),
         cmocka_unit_test(only_an_exact_intrinsic_is_called_an_overflow),
         cmocka_unit_test(a_finding_names_the_innermost_method_and_sums_its_compilations),
         cmocka_unit_test(classes_of_one_name_stay_apart),
