@@ -24,18 +24,10 @@ static int compare_sites(const void *left, const void *right, void *recording)
     return ds_compare_sites(recording, *a, *b);
 }
 
-// The JDK's method handle adapters are thrown away along with their caller, which says more.
-static bool is_echo(const struct ds_finding *finding)
-{
-    return finding->kind == DS_KIND_RECOMPILE_CHURN &&
-           ds_compare_text(finding->generated, "lambda") == 0;
-}
-
 static int compare_findings(const void *left, const void *right)
 {
     const struct ds_finding *a = left, *b = right;
     DS_ORDER_BY(DS_COMPARE(b->severity, a->severity));
-    DS_ORDER_BY(DS_COMPARE(is_echo(a), is_echo(b)));
     if (a->severity > DS_SEVERITY_INFO) // below that, a stray sample would decide
         DS_ORDER_BY(DS_COMPARE(b->cpu_share, a->cpu_share));
     else

@@ -105,6 +105,14 @@ int64_t ds_summary_invalidations(const struct ds_method_summary *summary)
     return summary->method->invalidations > by_traps ? summary->method->invalidations : by_traps;
 }
 
+bool ds_causes_are_scattered(const struct ds_method_summary *summary)
+{
+    const size_t fewest_places = 3;
+    return summary->causes.count >= fewest_places &&
+           summary->causes.items[0].invalidations ==
+               summary->causes.items[fewest_places - 1].invalidations;
+}
+
 struct ranked_summary {
     struct ds_method_summary summary;
     int64_t invalidations;
@@ -149,6 +157,9 @@ const char *ds_recompilations_text(struct ds_arena *arena, const struct ds_metho
     const char *times = ds_counted(arena, invalidations, "time");
     if (!summary->causes.count)
         return ds_arena_format(arena, "recompiled %s, with no trap seen", times);
+    if (ds_causes_are_scattered(summary))
+        return ds_arena_format(arena, "recompiled %s, for traps at %s", times,
+                               ds_counted(arena, (int64_t)summary->causes.count, "place"));
 
     const struct ds_bci_invalidations *top = &summary->causes.items[0];
     const char *within =

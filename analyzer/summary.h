@@ -17,3 +17,6 @@ int64_t ds_summary_invalidations(const struct ds_method_summary *summary);
 
 /** Such as "recompiled 41 times, 38 of them from bci 17 (unstable_if)". */
 const char *ds_recompilations_text(struct ds_arena *arena, const struct ds_method_summary *summary);
+
+/** Whether traps at several places threw the method's code away, and none stands out. */
+bool ds_causes_are_scattered(const struct ds_method_summary *summary);

@@ -1,3 +1,4 @@
+#include "analyzer/cost.h"
 #include "analyzer/diff.h"
 #include "analyzer/family.h"
 #include "analyzer/report/report.h"
@@ -79,7 +80,7 @@ static void print_totals(struct ds_page *page, struct ds_arena *arena, const str
 }
 
 static void print_side(struct ds_page *page, struct ds_arena *arena, const char *label,
-                       const struct ds_diff_side *side)
+                       const struct ds_diagnosis *diagnosis, const struct ds_diff_side *side)
 {
     const struct ds_finding *worst = side->worst;
     if (!worst)
@@ -91,6 +92,10 @@ static void print_side(struct ds_page *page, struct ds_arena *arena, const char 
         ds_page_add(page, DS_STYLE_PLAIN, ", %s traps/s", ds_amount_text(arena, side->per_second));
     if (side->cores > 0)
         ds_page_add(page, DS_STYLE_PLAIN, ", %s cores", ds_amount_text(arena, side->cores));
+    if (worst->kind == DS_KIND_RECOMPILE_CHURN && worst->method->compiles > 0)
+        ds_page_add(page, DS_STYLE_PLAIN, ", %s compilations/s",
+                    ds_amount_text(arena, ds_ratio((double)worst->method->compiles,
+                                                   diagnosis->recording->seconds)));
     if (worst->kind == DS_KIND_NEAR_CUTOFF)
         ds_page_add(page, DS_STYLE_PLAIN, ", %s of its budget",
                     ds_percent_text(arena, worst->budget_used));
@@ -101,7 +106,7 @@ static void print_side(struct ds_page *page, struct ds_arena *arena, const char 
     ds_page_end(page);
 }
 
-static void print_entry(struct ds_page *page, struct ds_arena *arena,
+static void print_entry(struct ds_page *page, struct ds_arena *arena, const struct ds_diff *diff,
                         const struct ds_diff_entry *entry)
 {
     const struct ds_finding *worst = entry->worst;
@@ -115,8 +120,8 @@ static void print_entry(struct ds_page *page, struct ds_arena *arena,
     ds_page_begin(page, 2, 4);
     ds_add_name(page, ds_finding_family_text(arena, worst), worst->generated, page->columns - 2);
     ds_page_end(page);
-    print_side(page, arena, "Before", &entry->before);
-    print_side(page, arena, "After", &entry->after);
+    print_side(page, arena, "Before", diff->before, &entry->before);
+    print_side(page, arena, "After", diff->after, &entry->after);
     if (entry->caveat)
         ds_page_line(page, 2, "%s", entry->caveat);
 }
@@ -128,7 +133,7 @@ static void print_entries(struct ds_page *page, struct ds_arena *arena, const st
         if (entry->worst->severity > DS_SEVERITY_INFO
                 ? serious++ < MOST_SERIOUS_ENTRIES
                 : entry->change != DS_CHANGE_UNCHANGED && minor++ < MOST_INFO_ENTRIES)
-            print_entry(page, arena, entry);
+            print_entry(page, arena, diff, entry);
         else
             hidden++;
     }

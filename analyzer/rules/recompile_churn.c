@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analyzer/advice.h"
+#include "analyzer/order.h"
 #include "analyzer/rules/rule.h"
 #include "analyzer/summary.h"
 
@@ -63,19 +64,23 @@ static bool is_mostly_from_traps(const struct ds_method_summary *summary)
 }
 
 static void blame_traps(struct ds_analysis *analysis, struct ds_finding *finding,
-                        const struct ds_bci_invalidations *top)
+                        const struct ds_method_summary *summary)
 {
+    const struct ds_bci_invalidations *top = summary->causes.items;
+    bool is_scattered = ds_causes_are_scattered(summary);
     finding->reason = top->reason;
-    if (top->method == finding->method) {
+    if (top->method == finding->method && !is_scattered) {
         finding->bci = top->bci;
         finding->line = top->line;
     }
     ds_explain(analysis, finding,
-               "C2 keeps making a guess that fails, and each failure brings the method closer to "
-               "the recompilation cutoff.");
+               "%s, and each failure brings the method closer to the recompilation cutoff.",
+               is_scattered ? "C2's guesses fail one after another"
+                            : "C2 keeps making a guess that fails");
     finding->advice = ds_arena_format(
-        analysis->arena,
-        "move the code that traps into a method of its own; to keep the cutoff away, %s",
+        analysis->arena, "%s; to keep the cutoff away, %s",
+        is_scattered ? "split the method, so that a new path recompiles only a part of it"
+                     : "move the code that traps into a method of its own",
         ds_advise_cutoffs(analysis->diagnosis, finding));
 }
 
@@ -89,9 +94,29 @@ static void blame_dependencies(struct ds_analysis *analysis, struct ds_finding *
                       "often in a field instead";
 }
 
+static bool is_adapter(const struct ds_finding *finding)
+{
+    return ds_compare_text(finding->generated, "lambda") == 0;
+}
+
+// The JDK's method handle adapters are thrown away along with their caller, which says more.
+static void quieten_echoes(struct ds_analysis *analysis, size_t first)
+{
+    struct ds_finding *findings = analysis->diagnosis->findings.items;
+    size_t count = analysis->diagnosis->findings.count;
+    bool has_caller = false;
+    for (size_t i = first; i < count; i++)
+        has_caller |= !is_adapter(&findings[i]) && !findings[i].reason;
+    for (size_t i = first; has_caller && i < count; i++) {
+        if (is_adapter(&findings[i]) && !findings[i].reason)
+            findings[i].severity = DS_SEVERITY_INFO;
+    }
+}
+
 void ds_find_recompile_churn(struct ds_analysis *analysis)
 {
     const struct ds_recording *recording = analysis->recording;
+    size_t first = analysis->diagnosis->findings.count;
     for (size_t i = 0; i < recording->methods.count; i++) {
         const struct ds_method_summary *summary = &analysis->summaries[i];
         if (!is_churning(recording, summary))
@@ -105,8 +130,9 @@ void ds_find_recompile_churn(struct ds_analysis *analysis)
                    ds_duration_text(analysis->arena, recording->seconds),
                    ds_recompilations_text(analysis->arena, summary));
         if (is_mostly_from_traps(summary))
-            blame_traps(analysis, finding, &summary->causes.items[0]);
+            blame_traps(analysis, finding, summary);
         else
             blame_dependencies(analysis, finding);
     }
+    quieten_echoes(analysis, first);
 }

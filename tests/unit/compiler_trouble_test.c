@@ -68,6 +68,21 @@ TEST(a_method_comes_before_the_adapter_that_churns_with_it)
     add_samples(recording, DS_ACTIVITY_C1, DS_UNKNOWN, adapter, 10);
     assert_int_equal(count_findings(recording), 2);
     assert_says(latest.diagnosis->verdict, "keeps recompiling Site.dispatch");
+    assert_int_equal(latest.diagnosis->findings.items[1].severity, DS_SEVERITY_INFO);
+
+    recording->methods.items[0] = recording->methods.items[adapter];
+    worst_finding(recording, DS_KIND_RECOMPILE_CHURN, DS_SEVERITY_WARNING);
+}
+
+TEST(churn_from_traps_all_over_a_method_names_no_bci)
+{
+    struct ds_recording *recording = recompiled(5, 40);
+    for (int i = 0; i < 40; i++)
+        add_invalidating_trap(recording, i);
+    const struct ds_finding *finding = churn(recording);
+    assert_says(finding->why, "recompiled 40 times, for traps at 40 places");
+    assert_says(finding->advice, "split the method");
+    assert_int_equal(finding->bci, DS_UNKNOWN);
 }
 
 TEST(churn_from_traps_names_the_bci)
@@ -215,6 +230,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(churn_without_traps_is_blamed_on_dependencies),
         cmocka_unit_test(a_method_comes_before_the_adapter_that_churns_with_it),
+        cmocka_unit_test(churn_from_traps_all_over_a_method_names_no_bci),
         cmocka_unit_test(churn_from_traps_names_the_bci),
         cmocka_unit_test(code_is_thrown_away_once_however_many_traps_it_takes),
         cmocka_unit_test(a_method_that_learns_from_each_trap_is_warming_up),
