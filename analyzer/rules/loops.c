@@ -53,11 +53,12 @@ static int compare_fired(const void *left, const void *right, void *recording)
 /** Whether one compilation kept trapping although the action asks HotSpot to put that right. */
 static bool is_ignored_by_hotspot(const struct ds_recording *recording, const struct ds_site *site)
 {
-    if (site->traps >= LARGE_BURST_TRAPS)
-        return true;
+    // Deep recursion or parked virtual threads can hold any number of calls in discarded code.
     const struct ds_compilation *compilation = ds_site_compilation(recording, site);
     if (compilation && !compilation->live)
         return false;
+    if (site->traps >= LARGE_BURST_TRAPS)
+        return true;
     bool is_brief = site->first_trap_s >= 0 && site->last_trap_s >= 0 &&
                     site->last_trap_s - site->first_trap_s < SHORTEST_IGNORED_SECONDS;
     return site->traps >= FEWEST_IGNORED_TRAPS && !is_brief &&

@@ -165,7 +165,10 @@ TEST(traps_that_hotspot_acts_on_are_no_loop)
     site->action = "reinterpret";
     recording->compilations.items[0].live = false;
     assert_int_equal(count_findings(recording), 0);
+    site->traps = 60000; // one for each virtual thread that was parked in it
+    assert_int_equal(count_findings(recording), 0);
 
+    site->traps = 800;
     recording->compilations.items[0].live = true;
     assert_says(only_finding(recording, DS_KIND_TRAP_LOOP, DS_SEVERITY_WARNING)->why,
                 "Action reinterpret should make the JVM replace this code");
