@@ -91,15 +91,15 @@ enum ds_cause ds_site_cause(const struct ds_recording *recording, const struct d
         return DS_CAUSE_EXACT_OVERFLOW;
     if (is(site->reason, "unhandled"))
         return DS_CAUSE_UNHANDLED_THROW;
-    if (is(site->reason, "uninitialized"))
-        return DS_CAUSE_CLASS_INITIALIZING;
     bool may_be_a_throw =
         !site->opcode && (is(site->reason, "range_check") || is(site->reason, "intrinsic"));
     if (!site->reason || may_be_a_throw)
         return DS_CAUSE_UNKNOWN;
     if (per_bytecode_rule_held(recording, site))
         return DS_CAUSE_PER_BYTECODE_CUTOFF;
-    return per_method_rule_held(recording, site) ? DS_CAUSE_PER_METHOD_CUTOFF : DS_CAUSE_UNKNOWN;
+    if (per_method_rule_held(recording, site))
+        return DS_CAUSE_PER_METHOD_CUTOFF;
+    return is(site->reason, "uninitialized") ? DS_CAUSE_CLASS_INITIALIZING : DS_CAUSE_UNKNOWN;
 }
 
 enum ds_kind ds_site_loop_kind(const struct ds_recording *recording, const struct ds_site *site)

@@ -50,9 +50,11 @@ void ds_describe_trap_loop(struct ds_analysis *analysis, struct ds_finding *find
     enum ds_cause cause = ds_site_cause(analysis->recording, site);
     finding->title = "repeating trap";
     if (cause == DS_CAUSE_CLASS_INITIALIZING) {
-        finding->why = "This code uses a class whose static initializer is still running. It "
-                       "traps until the initializer returns.";
-        finding->advice = "move long-running work out of the static initializer";
+        finding->why =
+            "This code uses a class whose static initializer had not finished when it was "
+            "compiled. The initializer may still be running, or may have failed.";
+        finding->advice =
+            "move long-running work out of the static initializer, or fix what it throws";
         return;
     }
     if (cause == DS_CAUSE_ORDINARY)

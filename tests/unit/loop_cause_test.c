@@ -41,7 +41,7 @@ TEST(reason_opcode_and_budget_decide_the_kind)
         {"div0_check", "idiv", DS_KIND_EXCEPTION_LOOP, DS_KIND_CUTOFF_LOOP},
         {"intrinsic", "invokestatic", DS_KIND_EXCEPTION_LOOP, DS_KIND_EXCEPTION_LOOP},
         {"unhandled", "athrow", DS_KIND_EXCEPTION_LOOP, DS_KIND_EXCEPTION_LOOP},
-        {"uninitialized", "new", DS_KIND_TRAP_LOOP, DS_KIND_TRAP_LOOP},
+        {"uninitialized", "new", DS_KIND_TRAP_LOOP, DS_KIND_CUTOFF_LOOP},
         {"unreached", "ifeq", DS_KIND_TRAP_LOOP, DS_KIND_CUTOFF_LOOP},
         {"predicate", "iload", DS_KIND_TRAP_LOOP, DS_KIND_CUTOFF_LOOP},
         {NULL, "ifne", DS_KIND_TRAP_LOOP, DS_KIND_TRAP_LOOP},
