@@ -161,3 +161,12 @@ int64_t ds_per_bytecode_limit(const struct ds_recording *recording)
     int64_t cutoff = ds_recording_flag(recording, "PerBytecodeRecompilationCutoff");
     return cutoff < 0 ? DS_UNKNOWN : cutoff / 8;
 }
+
+bool ds_c2_is_off(const struct ds_recording *recording)
+{
+    const int64_t c2_tier = 4;
+    int64_t top_tier = ds_recording_flag(recording, "TieredStopAtLevel");
+    return ds_recording_flag(recording, "UseCompiler") == 0 ||
+           (top_tier != DS_UNKNOWN && top_tier < c2_tier &&
+            ds_recording_flag(recording, "TieredCompilation") != 0);
+}

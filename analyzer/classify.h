@@ -42,3 +42,6 @@ const struct ds_method *ds_site_root(const struct ds_recording *recording,
 // The counts at which C2 starts to use action none; DS_UNKNOWN if the flag was not recorded.
 int64_t ds_per_method_limit(const struct ds_recording *recording);
 int64_t ds_per_bytecode_limit(const struct ds_recording *recording);
+
+/** Whether the JVM's flags are known to keep C2 from running. */
+bool ds_c2_is_off(const struct ds_recording *recording);

@@ -1,5 +1,6 @@
 #include "analyzer/verdict.h"
 
+#include "analyzer/classify.h"
 #include "analyzer/generated.h"
 #include "analyzer/wording.h"
 
@@ -59,6 +60,17 @@ static const char *describe_scan(struct ds_diagnosis *diagnosis)
     return ds_arena_format(arena, "%s; a scan has no rates, so it cannot see a storm", found);
 }
 
+static const char *describe_absence(const struct ds_diagnosis *diagnosis)
+{
+    if (ds_c2_is_off(diagnosis->recording))
+        return "but it runs without C2";
+    DS_FOREACH (finding, diagnosis->findings) {
+        if (finding->traps > 0)
+            return "no costly loop";
+    }
+    return "no deoptimization loop";
+}
+
 static const char *describe_health(struct ds_diagnosis *diagnosis)
 {
     const struct ds_recording *recording = diagnosis->recording;
@@ -67,13 +79,9 @@ static const char *describe_health(struct ds_diagnosis *diagnosis)
     if (recording->code_cache.compiles >= 0)
         seen = ds_arena_format(arena, "%s and %s", seen,
                                ds_counted(arena, recording->code_cache.compiles, "compilation"));
-    bool has_loop = false;
-    DS_FOREACH (finding, diagnosis->findings)
-        has_loop |= finding->traps > 0;
-    return ds_arena_format(arena, "%s healthy: %s in %s, no %s loop",
-                           recording->jvm_exited ? "has exited, and was" : "is", seen,
-                           ds_duration_text(arena, recording->seconds),
-                           has_loop ? "costly" : "deoptimization");
+    return ds_arena_format(
+        arena, "%s healthy: %s in %s, %s", recording->jvm_exited ? "has exited, and was" : "is",
+        seen, ds_duration_text(arena, recording->seconds), describe_absence(diagnosis));
 }
 
 const char *ds_word_verdict(struct ds_diagnosis *diagnosis)
@@ -83,6 +91,8 @@ const char *ds_word_verdict(struct ds_diagnosis *diagnosis)
     const char *state;
     if (ds_diagnosis_reaches(diagnosis, DS_SEVERITY_WARNING))
         state = describe_problem(diagnosis);
+    else if (ds_recording_flag(recording, "UseJVMCICompiler") == 1 && !ds_c2_is_off(recording))
+        state = "cannot be judged: it compiles with Graal or the like, not with C2";
     else if (ds_recording_traps(recording) < 0)
         state = describe_scan(diagnosis);
     else

@@ -235,7 +235,8 @@ void ds_write_remarks(struct ds_page *page, const struct ds_diagnosis *diagnosis
         ds_page_line(page, 0, "... and %s more at info; --format json lists them all",
                      ds_count_text(&scratch, left_out));
     if (is_scan && at_risk)
-        ds_page_line(page, 0,
-                     "Armed traps are harmless until their path turns hot. To prevent them, %s",
+        ds_page_line(page, 0, "%s harmless until their path turns hot. To prevent them, %s",
+                     at_risk->kind == DS_KIND_ARMED ? "Armed traps are"
+                                                    : "At the cutoff C2 arms traps, which are",
                      at_risk->advice);
 }

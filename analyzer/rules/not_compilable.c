@@ -6,7 +6,6 @@
 #include "analyzer/rules/rule.h"
 
 #define HUGE_METHOD_BYTES 8000
-#define C2_TIER 4
 
 // A JVM that is starved of CPU has hot methods too, though none gets much of a core.
 #define FEWEST_HOT_SAMPLES 5
@@ -23,10 +22,8 @@ static bool is_huge(const struct ds_recording *recording, const struct ds_method
 
 static bool is_barred(const struct ds_recording *recording, const struct ds_method *method)
 {
-    int64_t top_tier = ds_recording_flag(recording, "TieredStopAtLevel");
-    bool uses_c2 = top_tier == DS_UNKNOWN || top_tier >= C2_TIER ||
-                   ds_recording_flag(recording, "TieredCompilation") == 0;
-    return uses_c2 && (method->barred_from_c2 == 1 || method->barred_from_osr == 1);
+    return !ds_c2_is_off(recording) &&
+           (method->barred_from_c2 == 1 || method->barred_from_osr == 1);
 }
 
 static bool is_hot(const struct ds_analysis *analysis, const struct ds_finding *finding,

@@ -43,6 +43,15 @@ TEST(a_healthy_jvm_takes_one_line)
     assert_says(text, "JVM 4711 is healthy: 0 traps and 12 compilations in 5 s");
 }
 
+TEST(the_verdict_says_when_c2_is_not_in_use)
+{
+    struct ds_recording *recording = build_recording(5);
+    add_enabled_flag(recording, "UseJVMCICompiler");
+    assert_says(diagnose(recording)->verdict, "cannot be judged");
+    set_flag(recording, "TieredStopAtLevel", 1);
+    assert_says(diagnose(recording)->verdict, "in 5 s, but it runs without C2");
+}
+
 TEST(a_storm_has_its_verdict_first_and_all_its_evidence)
 {
     struct ds_recording *recording = build_recording(5);
@@ -135,6 +144,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_healthy_jvm_takes_one_line),
+        cmocka_unit_test(the_verdict_says_when_c2_is_not_in_use),
         cmocka_unit_test(a_storm_has_its_verdict_first_and_all_its_evidence),
         cmocka_unit_test(a_family_of_classes_rolls_into_one_line),
         cmocka_unit_test(hundreds_of_armed_methods_fit_one_screen),
