@@ -45,10 +45,12 @@ static void inspect(const struct ds_process *process, const char *ebpf_obstacle,
     // The agent can hand over memory that the ptrace rules bar us from; it helps with nothing else.
     bool agent_helps = !error || error->code == DS_ERROR_PERMISSION;
     const char *unreadable = take_message(error, arena);
-    entry->obstacles[SCAN] = unreadable;
     entry->obstacles[EBPF] = ebpf_obstacle ? ebpf_obstacle : unreadable;
     entry->obstacles[AGENT] =
         agent_helps ? take_message(ds_agent_check(process), arena) : unreadable;
+    // A scan loads no agent, but reads through one that is there.
+    bool agent_is_ready = !entry->obstacles[AGENT] && unreadable && ds_agent_present(process);
+    entry->obstacles[SCAN] = agent_is_ready ? NULL : unreadable;
     entry->version = target ? ds_arena_copy(arena, target->jvm->version)
                             : ds_perf_data_read(process, arena).version;
 }

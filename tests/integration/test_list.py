@@ -64,3 +64,8 @@ def test_each_jvm_and_what_it_allows(deoptscope, inside, spawn, java_command, wo
     assert (foreign["sources"], foreign["version"]) == ([], None)
     assert "as root" in foreign["unavailable"]["agent"]
     assert all(jvm.stdout == "ready\n" for jvm in jvms)
+
+    how = {"wrapper": [*inside, *barred], "unprivileged": True}
+    for source in ("agent", "scan"):
+        deoptscope.attach(plain["pid"], "--source", source, seconds=0.1, **how)
+    assert listed(**how)["jvms"][0]["sources"] == ["agent", "scan"]
