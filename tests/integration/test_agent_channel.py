@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from harness.processes import PATIENCE
+
 COUNT, MEMORY, HEAL = 1, 3, 4
 OK, BAD_REQUEST = 0, 2
 MOST_WATCHERS = 16
@@ -59,6 +61,23 @@ def test_compile_events_only_where_the_jvm_survives_them(launch, deoptscope, jdk
     with open(table, "rb") as counters:
         [compiles] = struct.unpack("<16xQ", counters.read(24))
     assert (compiles > 0) == is_sound
+
+
+@pytest.mark.parametrize("jdk", [8, 17, 25])
+def test_jvm_exits_while_watchers_come_and_go(launch, deoptscope, jdk):
+    """Each of them makes the agent's thread join the JVM and leave it again."""
+    jvm = launch("BriefJob", "42", jdk=jdk, flags=[f"-agentpath:{deoptscope.agent}"])
+    door, served = str(socket_of(jvm)), 0
+    with contextlib.suppress(OSError, struct.error):
+        while True:
+            with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as connection:
+                connection.settimeout(PATIENCE)
+                connection.connect(door)
+                assert ask(connection, request(COUNT)) == (1, OK)
+            served += 1
+            if served == 10:
+                jvm.send_line()
+    assert jvm.wait(42).stdout == "ready\n" and served >= 10
 
 
 def test_one_watcher_too_many_is_told_so(jvm, deoptscope):

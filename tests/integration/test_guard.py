@@ -67,6 +67,19 @@ def test_heals_once_for_many_threads(guarded, deoptscope):
     assert len(log(jvm)) == 1
 
 
+@pytest.mark.parametrize("jdk, flags", [
+    (8, []), (25, ["-XX:-UseSerialGC", "-XX:+UseZGC", "-Xmx128m"]),
+    (21, ["-XX:+UnlockDiagnosticVMOptions", "-XX:+ForceUnreachable"])])
+def test_keeps_healing_while_classes_unload(guarded, jdk, flags):
+    """A namesake at the address of an unloaded method has not come back."""
+    jvm = guarded("HealStress", jdk=jdk, flags=flags)
+    lines = await_log(jvm, 6)
+    jvm.send_line()
+    assert int(jvm.expect(r"stuck \d+ (\d+)")[1]) > 0
+    assert all(line.startswith("healed HealStress$") for line in lines), lines
+    assert jvm.alive and "Error" not in jvm.stderr
+
+
 @pytest.mark.parametrize("jdk", [8, 25])
 def test_raises_the_cutoff_by_the_least_that_works(guarded, deoptscope, jdk):
     jvm = guarded("BranchLadder", jdk=jdk, flags=[*SPENT_CUTOFF, *PRINT_COMPILATION])
