@@ -65,7 +65,14 @@ def test_each_jvm_and_what_it_allows(deoptscope, inside, spawn, java_command, wo
     assert "as root" in foreign["unavailable"]["agent"]
     assert all(jvm.stdout == "ready\n" for jvm in jvms)
 
+
+def test_an_agent_allows_a_scan_under_yama(deoptscope, inside, spawn, java_command, workdir):
+    command = java_command("ExactCount", flags=[f"-agentpath:{deoptscope.agent}"])
+    spawn([*inside, *as_user(True), *command], kind=Jvm).expect("ready")
+    [jvm] = deoptscope.run("list", "--format", "json", wrapper=inside).json()["jvms"]
+    (workdir / "barred").touch(mode=0)
+    barred = after_mount("--bind", workdir / "barred", f"/proc/{jvm['pid']}/mem")
     how = {"wrapper": [*inside, *barred], "unprivileged": True}
-    for source in ("agent", "scan"):
-        deoptscope.attach(plain["pid"], "--source", source, seconds=0.1, **how)
-    assert listed(**how)["jvms"][0]["sources"] == ["agent", "scan"]
+    assert deoptscope.attach(jvm["pid"], "--source", "scan", **how)["source"] == "scan"
+    [jvm] = deoptscope.run("list", "--format", "json", **how).json()["jvms"]
+    assert jvm["sources"] == ["agent", "scan"]
