@@ -1,3 +1,4 @@
+#include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/launch.h"
@@ -21,7 +22,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         state->child_inputs[0] = &options->output;
         return 0;
     case 'o':
-        options->recording_path = argument;
+        options->recording_path = ds_parse_recording_path(state, argument);
         return 0;
     case ARGP_KEY_ARG:
         options->command = state->argv + state->next - 1;
