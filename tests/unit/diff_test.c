@@ -6,6 +6,7 @@
 #include <cmocka.h>
 
 #include "analyzer/diff.h"
+#include "analyzer/report/report.h"
 #include "tests/unit/builder.h"
 
 #define FILTER "io.trino.$gen.PageFilter_20260101_101500_"
@@ -141,6 +142,21 @@ static void a_storm_that_only_went_quiet_gets_a_caveat(void **state)
     assert_non_null(strstr(diff->notes.items[0], "idle"));
 }
 
+static void churn_is_shown_with_its_rate(void **state)
+{
+    (void)state;
+    DS_CLEANUP(finish) struct comparison pair = start(5, 5);
+    add_method(pair.before, "Site", "dispatch");
+    struct ds_method *method = pair.before->methods.items;
+    method->compiles = method->c2_compiles = method->invalidations = 50;
+
+    char text[4096] = "";
+    FILE *out = fmemopen(text, sizeof(text), "w");
+    ds_report_diff_text(out, compare(&pair), false);
+    fclose(out);
+    assert_non_null(strstr(text, "warning, 10 compilations/s"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -151,6 +167,7 @@ int main(void)
         cmocka_unit_test(a_scan_cannot_show_that_a_storm_is_gone),
         cmocka_unit_test(nor_can_a_watch_that_lost_its_traps),
         cmocka_unit_test(a_storm_that_only_went_quiet_gets_a_caveat),
+        cmocka_unit_test(churn_is_shown_with_its_rate),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
