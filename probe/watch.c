@@ -187,6 +187,7 @@ static void record_totals(struct ds_watch *watch, struct ds_recording *recording
     }
     recording->lost = window->lost;
     recording->code_cache.compiles = window->compiles;
+    recording->code_cache.peak_used_bytes = window->peak_code_bytes ?: DS_UNKNOWN;
     ds_timeline_record(&watch->timeline, recording);
 }
 

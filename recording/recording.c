@@ -38,6 +38,7 @@ struct ds_recording *ds_recording_create(void)
         .code_cache = {.nmethods = DS_UNKNOWN,
                        .live_c2_nmethods = DS_UNKNOWN,
                        .compiles = DS_UNKNOWN,
+                       .peak_used_bytes = DS_UNKNOWN,
                        .compiler_paused = DS_UNKNOWN,
                        .trap_sites = DS_UNKNOWN,
                        .undecoded_trap_sites = DS_UNKNOWN},

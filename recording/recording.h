@@ -144,7 +144,8 @@ struct ds_code_heap_usage {
 struct ds_code_cache_facts {
     DS_VECTOR(struct ds_code_heap_usage) heaps;
     int64_t nmethods, live_c2_nmethods;
-    int64_t compiles; // of all methods, within the watch
+    int64_t compiles;        // of all methods, within the watch
+    int64_t peak_used_bytes; // of all heaps, the most that was seen within the watch
 
     // Set if the compiler had stopped taking work each time we looked. With flushing on, HotSpot
     // pauses it until space is freed; without, it stops for good and clears the flag UseCompiler.

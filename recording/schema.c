@@ -188,6 +188,7 @@ static const struct ds_field code_cache_fields[] = {
     OPTIONAL("nmethods", ds_code_cache_facts, nmethods, count),
     OPTIONAL("live_c2_nmethods", ds_code_cache_facts, live_c2_nmethods, count),
     OPTIONAL("compiles", ds_code_cache_facts, compiles, count),
+    OPTIONAL("peak_used_bytes", ds_code_cache_facts, peak_used_bytes, count),
     OPTIONAL("compiler_paused", ds_code_cache_facts, compiler_paused, maybe),
     OPTIONAL("trap_sites", ds_code_cache_facts, trap_sites, count),
     OPTIONAL("undecoded_trap_sites", ds_code_cache_facts, undecoded_trap_sites, count),

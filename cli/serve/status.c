@@ -97,7 +97,7 @@ static bool can_find(enum ds_kind kind, enum ds_severity severity, bool counted,
     case DS_KIND_NOT_COMPILABLE:
         return severity == DS_SEVERITY_INFO ? scanned : counted;
     case DS_KIND_CODE_CACHE_FULL:
-        return true;
+        return severity != DS_SEVERITY_WARNING || (scanned && counted);
     default:
         return counted;
     }

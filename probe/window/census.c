@@ -70,14 +70,23 @@ static void account_for_vanished(struct ds_census *census, const struct ds_count
         method->facts.invalidations++;
 }
 
+static bool sweep_blob(void *census, const struct ds_blob *blob)
+{
+    ((struct ds_census *)census)->swept_bytes += (int64_t)blob->block_bytes;
+    return take_in(census, blob);
+}
+
 void ds_census_sweep(struct ds_census *census)
 {
     const struct ds_jvm *jvm = census->window->jvm;
     census->sweep++;
     census->stamp = ds_code_cache_stamp(jvm);
     census->unsettled = false;
-    if (!ds_walk_code_cache(jvm, take_in, census))
+    census->swept_bytes = 0;
+    if (!ds_walk_code_cache(jvm, sweep_blob, census))
         return;
+    if (census->swept_bytes > census->window->peak_code_bytes)
+        census->window->peak_code_bytes = census->swept_bytes;
     struct ds_counted_nmethod *known, *next;
     HASH_ITER (hh, census->nmethods, known, next) {
         struct ds_blob now;

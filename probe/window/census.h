@@ -8,6 +8,7 @@ struct ds_census {
     struct ds_counted_nmethod *nmethods; // by compile id
     uint32_t sweep;                      // how many have begun
     uint64_t stamp;                      // of the code cache, when the last began
+    int64_t swept_bytes;                 // of all the blobs that it met
     bool unsettled;                      // it met code under construction
     bool has_stock;
 };

@@ -31,6 +31,7 @@ struct ds_window {
     size_t text_bytes, silent_sites;
 
     int64_t traps, lost, compiles;
+    int64_t peak_code_bytes; // 0 until the code cache has been swept
     unsigned shortfalls;
 };
 

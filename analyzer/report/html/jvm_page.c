@@ -64,9 +64,9 @@ static void write_figures(struct ds_html_page *page, const struct ds_diagnosis *
                                  ds_count_text(page->arena, ds_recording_traps(recording)),
                                  ds_count_text(page->arena, recording->lost)));
     write_figure(page, "Deoptimization", ds_percent_text(page->arena, diagnosis->deopt_share),
-                 diagnosis->deopt_share >= 0      ? "of the JVM's CPU"
-                 : recording->profile.unavailable ? recording->profile.unavailable
-                                                  : "too few CPU samples");
+                 diagnosis->deopt_share >= 0  ? "of the JVM's CPU"
+                 : diagnosis->why_cpu_unknown ? diagnosis->why_cpu_unknown
+                                              : "too few CPU samples");
     if (recording->user_s >= 0 && recording->system_s >= 0 && recording->seconds > 0) {
         const char *user = ds_amount_text(page->arena, recording->user_s / recording->seconds);
         const char *system = ds_amount_text(page->arena, recording->system_s / recording->seconds);
