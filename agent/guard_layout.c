@@ -182,7 +182,9 @@ static void find_methods(struct tables *tables, struct ds_guard_layout *layout)
     layout->pool_size = size(tables, "ConstantPool");
     layout->pool_holder = field(tables, "ConstantPool", "_pool_holder");
     layout->class_name = field(tables, "Klass", "_name");
-    layout->symbol_length = field(tables, "Symbol", "_length");
+    layout->symbol_length = optional_field(tables, "Symbol", "_length");
+    if (layout->symbol_length == DS_ABSENT) // JDK 12 to 14 keep it in the high half of a word
+        layout->symbol_length = field(tables, "Symbol", "_length_and_refcount") + 2;
     layout->symbol_body = field(tables, "Symbol", "_body");
 }
 

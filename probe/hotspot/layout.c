@@ -74,6 +74,10 @@ struct ds_error *ds_layout_init(struct ds_layout *layout, const ds_vm_tables *ta
         else if (wanted->needed)
             return missing(wanted->names[0]);
     }
+    // JDK 12 to 14 keep the length in the high half of a word.
+    if (!ds_vm_find(tables, DS_VM_FIELD, "Symbol::_length"))
+        layout->symbol_length =
+            (struct ds_vm_field){layout->symbol_length.offset + sizeof(uint16_t), sizeof(uint16_t)};
     const struct ds_vm_entry *object = ds_vm_find(tables, DS_VM_FIELD, "JavaThread::_threadObj");
     layout->thread_object_is_handle = object && strcmp(object->type, "OopHandle") == 0;
     return check_alternatives(layout);

@@ -82,7 +82,7 @@ struct ds_vm_field {
     NEED(array_bytes, 1, "Array<u1>::_data") \
     NEED(array_shorts, 2, "Array<u2>::_data") \
     NEED(array_words, 8, "Array<Method*>::_data") \
-    NEED(symbol_length, 2, "Symbol::_length") \
+    NEED(symbol_length, 2, "Symbol::_length", "Symbol::_length_and_refcount") \
     NEED(symbol_body, 1, "Symbol::_body") \
     NEED(class_name, 8, "Klass::_name") \
     NEED(class_super, 8, "Klass::_super") \

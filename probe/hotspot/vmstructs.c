@@ -78,6 +78,11 @@ static int compare_entries(const void *left, const void *right)
     return a->kind != b->kind ? DS_COMPARE(a->kind, b->kind) : strcmp(a->name, b->name);
 }
 
+void ds_vm_tables_sort(ds_vm_tables *tables)
+{
+    DS_SORT(*tables, compare_entries);
+}
+
 struct ds_error *ds_vm_tables_read(struct ds_memory *memory, struct ds_library_place libjvm,
                                    struct ds_arena *arena, ds_vm_tables *ret)
 {
@@ -100,7 +105,7 @@ struct ds_error *ds_vm_tables_read(struct ds_memory *memory, struct ds_library_p
         return ds_error_create(DS_ERROR_UNSUPPORTED,
                                "its JVM is not HotSpot (libjvm.so has no gHotSpotVMStructs); "
                                "deoptscope needs OpenJDK or a build of it, not OpenJ9");
-    DS_SORT(*ret, compare_entries);
+    ds_vm_tables_sort(ret);
     // The library fills in its tables as it loads, and every HotSpot has this constant.
     if (!ds_vm_find(ret, DS_VM_CONSTANT, "InvocationEntryBci"))
         return ds_error_create(DS_ERROR_STARTING, "it is still starting; try again in a moment");

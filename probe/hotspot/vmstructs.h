@@ -23,6 +23,9 @@ DS_MUST_CHECK struct ds_error *ds_vm_tables_read(struct ds_memory *memory,
                                                  struct ds_library_place libjvm,
                                                  struct ds_arena *arena, ds_vm_tables *ret);
 
+/** Put the entries in the order that ds_vm_find needs. */
+void ds_vm_tables_sort(ds_vm_tables *tables);
+
 /** NULL if there is none. */
 const struct ds_vm_entry *ds_vm_find(const ds_vm_tables *tables, enum ds_vm_entry_kind kind,
                                      const char *name);
