@@ -17,4 +17,6 @@ libcore_a_SOURCES += \
 	probe/hotspot/trap_sites.c probe/hotspot/trap_sites.h \
 	probe/hotspot/vmstructs.c probe/hotspot/vmstructs.h
 
-unit_tests += tests/unit/debug_records_test tests/unit/layout_test tests/unit/trap_decoder_test
+unit_tests += \
+	tests/unit/debug_records_test tests/unit/layout_test tests/unit/live_reading_test \
+	tests/unit/trap_decoder_test

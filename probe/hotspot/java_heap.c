@@ -86,7 +86,7 @@ static uint64_t offset_in_stream(const struct ds_jvm *jvm, uint64_t klass, const
     DS_CLEANUP(ds_arena_clear) struct ds_arena scratch = {0};
     uint64_t array = ds_read_field(jvm, klass, layout->class_field_stream);
     struct ds_stream stream = {
-        .bytes = ds_read_bytes(jvm, &scratch, array + layout->array_bytes.offset,
+        .bytes = ds_read_bytes(jvm->cached, &scratch, array + layout->array_bytes.offset,
                                ds_read_field(jvm, array, layout->array_length), MOST_FIELD_BYTES)};
     uint32_t declared = ds_stream_unsigned(jvm, &stream);
     ds_stream_unsigned(jvm, &stream);
@@ -136,6 +136,12 @@ uint64_t ds_object_field(const struct ds_java_heap *heap, uint64_t object, const
         return ds_root_object(heap, address);
     return widen(jvm, ds_read_number(jvm, address, sizeof(uint32_t)), jvm->layout.oop_base,
                  jvm->layout.oop_shift);
+}
+
+uint64_t ds_object_long(const struct ds_java_heap *heap, uint64_t object, const char *class_name,
+                        const char *field)
+{
+    return ds_read_number(heap->jvm, field_address(heap, object, class_name, field), DS_WORD);
 }
 
 static const char *array_text(const struct ds_java_heap *heap, uint64_t array, bool holds_utf16,

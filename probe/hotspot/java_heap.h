@@ -17,6 +17,10 @@ uint64_t ds_root_object(const struct ds_java_heap *heap, uint64_t address);
 uint64_t ds_object_field(const struct ds_java_heap *heap, uint64_t object, const char *class_name,
                          const char *field);
 
+/** Likewise, the value of a field of type long. */
+uint64_t ds_object_long(const struct ds_java_heap *heap, uint64_t object, const char *class_name,
+                        const char *field);
+
 /** A String or char[], cut to @p most characters. NULL if @p object is neither. */
 const char *ds_object_text(const struct ds_java_heap *heap, uint64_t object, size_t most,
                            struct ds_arena *arena);

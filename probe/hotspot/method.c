@@ -80,7 +80,7 @@ void ds_read_method_bars(const struct ds_jvm *jvm, uint64_t address, struct ds_m
 struct ds_bytes ds_read_bytecode(const struct ds_jvm *jvm,
                                  const struct ds_method_identity *identity, struct ds_arena *arena)
 {
-    return ds_read_bytes(jvm, arena, identity->constant_part + jvm->layout.const_bytes,
+    return ds_read_bytes(jvm->cached, arena, identity->constant_part + jvm->layout.const_bytes,
                          ds_read_field(jvm, identity->constant_part, jvm->layout.const_code_size),
                          UINT16_MAX);
 }
@@ -94,14 +94,16 @@ int64_t ds_line_at(const struct ds_jvm *jvm, const struct ds_method_identity *id
     DS_CLEANUP(ds_arena_clear) struct ds_arena scratch = {0};
     uint64_t start = layout->const_bytes + ds_read_field(jvm, part, layout->const_code_size);
     uint64_t end = ds_read_field(jvm, part, layout->const_words) * DS_WORD;
-    struct ds_stream table = {
-        .bytes = ds_read_bytes(jvm, &scratch, part + start, end - start, LARGEST_CONSTANT_PART)};
+    struct ds_stream table = {.bytes = ds_read_bytes(jvm->cached, &scratch, part + start,
+                                                     end - start, LARGEST_CONSTANT_PART)};
 
+    int64_t wanted = bci < 0 ? 0 : bci;
     int64_t entry_bci = 0, entry_line = 0, best_bci = -1, best_line = DS_UNKNOWN;
     for (uint8_t step; (step = ds_stream_byte(&table));) {
         entry_bci += step == LONG_LINE_ENTRY ? ds_stream_signed(jvm, &table) : step >> 3;
         entry_line += step == LONG_LINE_ENTRY ? ds_stream_signed(jvm, &table) : step & 7;
-        if (entry_bci <= (bci < 0 ? 0 : bci) && entry_bci > best_bci) {
+        // Of several entries for one bci, stack traces take the first at it and the last after it.
+        if (entry_bci <= wanted && entry_bci >= best_bci && best_bci != wanted) {
             best_bci = entry_bci;
             best_line = entry_line;
         }

@@ -165,7 +165,7 @@ struct ds_bci_history ds_read_bci_history(const struct ds_jvm *jvm, uint64_t met
     uint64_t profile = counters.profile, start = layout->profile_data.offset;
     struct records records = {
         .layout = layout,
-        .bytes = ds_read_bytes(jvm, &scratch, profile + start,
+        .bytes = ds_read_bytes(jvm->cached, &scratch, profile + start,
                                ds_read_field(jvm, profile, layout->profile_size) - start,
                                LARGEST_PROFILE),
         .extra_start = ds_read_field(jvm, profile, layout->profile_data_size),

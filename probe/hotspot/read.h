@@ -17,7 +17,7 @@ struct ds_bytes {
 };
 
 /** Empty if the range is unreadable, or longer than @p most. */
-struct ds_bytes ds_read_bytes(const struct ds_jvm *jvm, struct ds_arena *arena, uint64_t address,
+struct ds_bytes ds_read_bytes(struct ds_memory *memory, struct ds_arena *arena, uint64_t address,
                               uint64_t size, size_t most);
 
 /** A field of the structure that starts @p base bytes into @p bytes. */

@@ -2,10 +2,11 @@
 
 #define LARGEST_RECORDS (16 << 20)
 
+// Never cached: the nmethod may be younger than the cache, which would hold what it replaced.
 static struct ds_bytes read_range(const struct ds_jvm *jvm, struct ds_arena *arena,
                                   struct ds_range range)
 {
-    return ds_read_bytes(jvm, arena, range.start, range.end - range.start, LARGEST_RECORDS);
+    return ds_read_bytes(jvm->live, arena, range.start, range.end - range.start, LARGEST_RECORDS);
 }
 
 bool ds_read_debug_records(const struct ds_jvm *jvm, const struct ds_blob *nmethod,

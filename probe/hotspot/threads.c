@@ -1,6 +1,7 @@
 #include "probe/hotspot/threads.h"
 
 #define MOST_THREADS 100000
+#define THREAD "java/lang/Thread"
 
 void ds_java_threads_init(struct ds_java_threads *threads, const struct ds_jvm *jvm)
 {
@@ -72,6 +73,10 @@ const char *ds_java_thread_name(struct ds_java_threads *threads, uint32_t tid,
     uint64_t root = layout->thread_object_is_handle
                         ? ds_read_field(heap->jvm, thread, layout->thread_object)
                         : thread + layout->thread_object.offset;
-    uint64_t name = ds_object_field(heap, ds_root_object(heap, root), "java/lang/Thread", "name");
+    // While the collector compacts, the root can lead to another thread's object.
+    uint64_t object = ds_root_object(heap, root);
+    if (ds_object_long(heap, object, THREAD, "eetop") != thread)
+        return NULL;
+    uint64_t name = ds_object_field(heap, object, THREAD, "name");
     return ds_object_text(heap, name, DS_LONGEST_THREAD_NAME, arena);
 }

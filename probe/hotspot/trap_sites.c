@@ -6,7 +6,7 @@ struct ds_code ds_read_code(const struct ds_jvm *jvm, const struct ds_blob *blob
                             struct ds_arena *arena)
 {
     uint64_t size = blob->code.end - blob->code.start;
-    return (struct ds_code){ds_read_bytes(jvm, arena, blob->code.start, size, LARGEST_CODE),
+    return (struct ds_code){ds_read_bytes(jvm->live, arena, blob->code.start, size, LARGEST_CODE),
                             blob->code.start};
 }
 
