@@ -171,6 +171,7 @@ static json_t *describe_code_cache(const struct ds_code_cache_facts *cache)
     return DS_JSON_OBJECT({"heaps", heaps}, {"nmethods", ds_json_integer(cache->nmethods)},
                           {"live_c2_nmethods", ds_json_integer(cache->live_c2_nmethods)},
                           {"compiles", ds_json_integer(cache->compiles)},
+                          {"peak_used_bytes", ds_json_integer(cache->peak_used_bytes)},
                           {"compiler_paused", ds_json_maybe(cache->compiler_paused)},
                           {"trap_sites", ds_json_integer(cache->trap_sites)},
                           {"undecoded_trap_sites", ds_json_integer(cache->undecoded_trap_sites)});

@@ -8,8 +8,9 @@
 #define USUAL_CACHE_MEGABYTES 240
 #define LARGEST_CACHE_MEGABYTES 2048
 
-// From here on HotSpot flushes all the code that it can (StartAggressiveSweepingAt).
-#define CROWDED_FULLNESS 0.9
+// At 90% HotSpot flushes all the code that it can (StartAggressiveSweepingAt), so a look now and
+// then finds a little less.
+#define CROWDED_FULLNESS 0.85
 #define STARVED_INTERPRETER_SHARE 0.2
 
 static double fullness(const struct ds_code_heap_usage *heap)
@@ -75,13 +76,15 @@ static void add_stopped_compiler(struct ds_analysis *analysis, bool is_off)
 }
 
 // A method goes to another heap when its own is full, so only the total tells.
-static struct ds_code_heap_usage whole_cache(const struct ds_code_cache_facts *cache)
+static struct ds_code_heap_usage whole_cache_at_peak(const struct ds_code_cache_facts *cache)
 {
     struct ds_code_heap_usage whole = {0};
     DS_FOREACH (heap, cache->heaps) {
         whole.capacity_bytes = ds_add_counts(whole.capacity_bytes, heap->capacity_bytes);
         whole.used_bytes = ds_add_counts(whole.used_bytes, heap->used_bytes);
     }
+    if (cache->peak_used_bytes > whole.used_bytes)
+        whole.used_bytes = cache->peak_used_bytes;
     return whole;
 }
 
@@ -103,7 +106,7 @@ static double unexplained_interpretation(const struct ds_analysis *analysis)
 static void find_crowded_cache(struct ds_analysis *analysis)
 {
     struct ds_arena *arena = analysis->arena;
-    struct ds_code_heap_usage whole = whole_cache(&analysis->recording->code_cache);
+    struct ds_code_heap_usage whole = whole_cache_at_peak(&analysis->recording->code_cache);
     double samples = unexplained_interpretation(analysis);
     if (fullness(&whole) < CROWDED_FULLNESS ||
         ds_cpu_share(&analysis->costs, samples) < STARVED_INTERPRETER_SHARE ||
@@ -114,7 +117,7 @@ static void find_crowded_cache(struct ds_analysis *analysis)
     finding->title = "code cache nearly full";
     ds_charge(analysis, finding, samples);
     ds_explain(analysis, finding,
-               "The code cache holds %s of %s MB, and the interpreter takes %s of the JVM's CPU. "
+               "The code cache reached %s of %s MB, and the interpreter takes %s of the JVM's CPU. "
                "So close to full, HotSpot throws compiled code away to make room for more.",
                ds_amount_text(arena, (double)whole.used_bytes / MEGABYTE),
                ds_amount_text(arena, (double)whole.capacity_bytes / MEGABYTE),

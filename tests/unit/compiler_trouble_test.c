@@ -215,6 +215,11 @@ TEST(a_crowded_cache_is_a_warning_if_much_code_runs_interpreted)
 
     recording->methods.items[0].bytecode_size = 9000;
     not_compilable(recording, DS_SEVERITY_WARNING);
+
+    struct ds_recording *just_flushed = interpreting(140, 200);
+    just_flushed->code_cache.peak_used_bytes = 216 << 20;
+    assert_says(only_finding(just_flushed, DS_KIND_CODE_CACHE_FULL, DS_SEVERITY_WARNING)->why,
+                "reached 216 of 240 MB");
 }
 
 TEST(a_jvm_that_only_interprets_has_no_full_cache)
