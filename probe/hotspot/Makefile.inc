@@ -15,7 +15,8 @@ libcore_a_SOURCES += \
 	probe/hotspot/trap_decoder.c probe/hotspot/trap_decoder.h \
 	probe/hotspot/trap_request.c probe/hotspot/trap_request.h \
 	probe/hotspot/trap_sites.c probe/hotspot/trap_sites.h \
-	probe/hotspot/vmstructs.c probe/hotspot/vmstructs.h
+	probe/hotspot/vmstructs.c probe/hotspot/vmstructs.h \
+	probe/hotspot/zgc.c probe/hotspot/zgc.h
 
 unit_tests += \
 	tests/unit/debug_records_test tests/unit/layout_test tests/unit/live_reading_test \

@@ -7,20 +7,15 @@
 #define DEEPEST_HIERARCHY 64
 #define MOST_FIELD_BYTES 4096 // for the two classes that we look into
 #define STRING "java/lang/String"
-#define Z_REMAPPED_SHIFT 12
-#define Z_REMAPPED_MASK 0xf
 
 void ds_java_heap_init(struct ds_java_heap *heap, const struct ds_jvm *jvm)
 {
-    bool may_be_generational =
-        ds_jvm_flag(jvm, "ZGenerational") ? ds_flag_is_set(jvm, "ZGenerational") : true;
     *heap = (struct ds_java_heap){
         .jvm = jvm,
         .narrow_references = ds_flag_is_set(jvm, "UseCompressedOops"),
         .narrow_classes = ds_flag_is_set(jvm, "UseCompressedClassPointers"),
         .compact_headers = ds_flag_is_set(jvm, "UseCompactObjectHeaders"),
-        .coloured_low_bits = ds_flag_is_set(jvm, "UseZGC") && jvm->layout.generational_zgc.width &&
-                             may_be_generational,
+        .zgc = ds_find_zgc(jvm),
     };
 }
 
@@ -32,12 +27,7 @@ static uint64_t widen(const struct ds_jvm *jvm, uint64_t narrow, struct ds_vm_fi
 
 uint64_t ds_root_object(const struct ds_java_heap *heap, uint64_t address)
 {
-    uint64_t reference = ds_read_number(heap->jvm, address, DS_WORD);
-    if (!heap->coloured_low_bits)
-        return reference;
-    // Generational ZGC sets one of four bits, and the address starts just above that one.
-    unsigned remapped = reference >> Z_REMAPPED_SHIFT & Z_REMAPPED_MASK;
-    return remapped ? reference >> (Z_REMAPPED_SHIFT + 1 + __builtin_ctz(remapped)) : 0;
+    return ds_zgc_follow(heap->jvm, &heap->zgc, ds_read_number(heap->jvm, address, DS_WORD));
 }
 
 static uint64_t class_of(const struct ds_java_heap *heap, uint64_t object)

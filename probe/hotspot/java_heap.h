@@ -2,10 +2,12 @@
 #pragma once
 
 #include "probe/hotspot/read.h"
+#include "probe/hotspot/zgc.h"
 
 struct ds_java_heap {
     const struct ds_jvm *jvm;
-    bool narrow_references, narrow_classes, compact_headers, coloured_low_bits;
+    bool narrow_references, narrow_classes, compact_headers;
+    struct ds_zgc zgc;
 };
 
 void ds_java_heap_init(struct ds_java_heap *heap, const struct ds_jvm *jvm);

@@ -123,8 +123,7 @@ struct ds_vm_field {
     MAY(class_base, 8, "CompressedKlassPointers::_base", \
         "CompressedKlassPointers::_narrow_klass._base", "Universe::_narrow_klass._base") \
     MAY(class_shift, 4, "CompressedKlassPointers::_shift", \
-        "CompressedKlassPointers::_narrow_klass._shift", "Universe::_narrow_klass._shift") \
-    MAY(generational_zgc, 8, "ZGlobalsForVMStructs::_ZPointerLoadShift")
+        "CompressedKlassPointers::_narrow_klass._shift", "Universe::_narrow_klass._shift")
 
 #define DS_LAYOUT_TYPES(NEED, MAY) \
     NEED(flag_bytes, 1, "JVMFlag", "Flag") \

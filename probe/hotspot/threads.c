@@ -1,5 +1,8 @@
 #include "probe/hotspot/threads.h"
 
+#include "base/hash.h"
+#include "probe/process/page_cache.h"
+
 #define MOST_THREADS 100000
 #define THREAD "java/lang/Thread"
 
@@ -43,32 +46,26 @@ static void list_threads(struct ds_java_threads *threads)
         if (!thread)
             break;
         *DS_PUSH(&threads->arena, threads->by_tid) =
-            (struct ds_java_thread){tid_of(jvm, thread), thread};
+            (struct ds_java_thread){.tid = tid_of(jvm, thread), .address = thread};
     }
     DS_SORT(threads->by_tid, compare_threads);
 }
 
-static uint64_t find_listed(const struct ds_java_threads *threads, uint32_t tid)
+static struct ds_java_thread *find_listed(const struct ds_java_threads *threads, uint32_t tid)
 {
     const struct ds_java_thread key = {.tid = tid};
-    const struct ds_java_thread *found =
-        threads->by_tid.count ? bsearch(&key, threads->by_tid.items, threads->by_tid.count,
-                                        sizeof(key), compare_threads)
-                              : NULL;
-    return found && tid_of(threads->heap.jvm, found->address) == tid ? found->address : 0;
+    struct ds_java_thread *found = threads->by_tid.count
+                                       ? bsearch(&key, threads->by_tid.items, threads->by_tid.count,
+                                                 sizeof(key), compare_threads)
+                                       : NULL;
+    return found && tid_of(threads->heap.jvm, found->address) == tid ? found : NULL;
 }
 
-const char *ds_java_thread_name(struct ds_java_threads *threads, uint32_t tid,
-                                struct ds_arena *arena)
+static const char *read_name(const struct ds_java_heap *heap, uint64_t thread,
+                             struct ds_arena *arena)
 {
-    const struct ds_java_heap *heap = &threads->heap;
     const struct ds_layout *layout = &heap->jvm->layout;
-    uint64_t thread = find_listed(threads, tid);
-    if (!thread && threads->may_relist) {
-        list_threads(threads);
-        thread = find_listed(threads, tid);
-    }
-    if (!thread || !layout->thread_object.width)
+    if (!layout->thread_object.width)
         return NULL;
     uint64_t root = layout->thread_object_is_handle
                         ? ds_read_field(heap->jvm, thread, layout->thread_object)
@@ -79,4 +76,28 @@ const char *ds_java_thread_name(struct ds_java_threads *threads, uint32_t tid,
         return NULL;
     uint64_t name = ds_object_field(heap, object, THREAD, "name");
     return ds_object_text(heap, name, DS_LONGEST_THREAD_NAME, arena);
+}
+
+const char *ds_java_thread_name(struct ds_java_threads *threads, uint32_t tid,
+                                struct ds_arena *arena)
+{
+    struct ds_java_thread *thread = find_listed(threads, tid);
+    if (!thread && threads->may_relist) {
+        list_threads(threads);
+        thread = find_listed(threads, tid);
+    }
+    const char *name = thread ? read_name(&threads->heap, thread->address, arena) : NULL;
+    if (!name)
+        return NULL;
+    unsigned hash;
+    HASH_VALUE(name, strlen(name), hash);
+    if (hash == thread->name_hash)
+        return name;
+    // A collection between two reads can put any string in the name's place, but not twice.
+    ds_page_cache_forget(threads->heap.jvm->cached);
+    const char *again = read_name(&threads->heap, thread->address, arena);
+    if (!again || strcmp(again, name) != 0)
+        return NULL;
+    thread->name_hash = hash;
+    return name;
 }

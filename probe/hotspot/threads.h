@@ -7,6 +7,7 @@
 
 struct ds_java_thread {
     uint32_t tid;
+    unsigned name_hash; // of the last name that was read twice
     uint64_t address;
 };
 

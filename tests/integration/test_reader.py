@@ -48,6 +48,17 @@ def test_classes_and_threads_have_their_java_names(launch, deoptscope, heap, jdk
     assert len(tasks) >= 2
 
 
+@pytest.mark.parametrize("jdk", (11, 17, 21, 25))
+def test_names_that_zgc_moves_are_not_mistaken_for_other_strings(launch, deoptscope, jdk):
+    jvm = launch("MovedNames", jdk=jdk)
+    watch = deoptscope.watch(jvm.pid)
+    jvm.send_line()
+    jvm.expect("done")
+    names = {thread["name"] for site in watch.finish()["sites"]
+             if site["method"] == "length" for thread in site["threads"]}
+    assert names - {None} == {f"worker-{number}" for number in range(20)}
+
+
 def strip(library):
     subprocess.run(["strip", "-o", library.with_suffix(".new"), library], check=True)
     library.with_suffix(".new").replace(library)
