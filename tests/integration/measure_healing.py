@@ -11,6 +11,9 @@ from harness import CASES, LTS_JDKS
 from harness.healing import NO_AGENT, STUCK_BRANCH_CASES, stuck_shapes
 
 LEAST_SPEED_UP = 20
+# A program that does much besides trapping cannot gain that. It must match a JVM that never stuck.
+MOST_SLOWDOWN = 1.5
+HIGH_CUTOFFS = [f"-XX:Per{unit}RecompilationCutoff=10000" for unit in ("Method", "Bytecode")]
 
 PROGRAMS = [
     *(((name,), jdk) for name in STUCK_BRANCH_CASES for jdk in CASES[name].jdks),
@@ -44,5 +47,8 @@ def test_speed_up(launch, deoptscope, program, jdk):
     print(f"\n{program[-1]} on {jdk}: stuck {stuck} ns;",
           *(f"{way} {speed} ns ({stuck // speed}x)" for way, speed in speeds.items()),
           f"after {delay * 1000:.0f} ms")
-    assert stuck >= LEAST_SPEED_UP * max(speeds.values())
     assert delay < 1
+    if stuck < LEAST_SPEED_UP * max(speeds.values()):
+        never_stuck = best_speed(launch(*program, jdk=jdk, flags=HIGH_CUTOFFS))
+        print(f"never stuck {never_stuck} ns ({stuck // never_stuck}x)")
+        assert max(speeds.values()) <= MOST_SLOWDOWN * never_stuck
