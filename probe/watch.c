@@ -191,17 +191,6 @@ static void record_totals(struct ds_watch *watch, struct ds_recording *recording
     ds_timeline_record(&watch->timeline, recording);
 }
 
-static void scan_code(struct ds_watch *watch, struct ds_scan *ret)
-{
-    struct ds_window *window = &watch->window;
-    struct ds_blob blob;
-    if (!window->trap_entry && ds_find_stub(window->jvm, DS_BLOB_UNCOMMON_TRAP, &blob))
-        window->trap_entry = blob.code.start;
-    ds_scan_code(
-        window, watch->chosen.counts ? DS_MOST_SILENT_SITES_IN_WATCH : DS_MOST_SILENT_SITES_IN_SCAN,
-        ret);
-}
-
 struct ds_recording *ds_watch_snapshot(struct ds_watch *watch, enum ds_snapshot_depth depth)
 {
     struct ds_window *window = &watch->window;
@@ -211,7 +200,9 @@ struct ds_recording *ds_watch_snapshot(struct ds_watch *watch, enum ds_snapshot_
     if (watch->chosen.counts && !window->jvm_exited)
         sweep_if_due(watch, depth == DS_SNAPSHOT_FULL);
     if (depth == DS_SNAPSHOT_FULL && !window->jvm_exited) {
-        scan_code(watch, &scan);
+        size_t most_sites =
+            watch->chosen.counts ? DS_MOST_SILENT_SITES_IN_WATCH : DS_MOST_SILENT_SITES_IN_SCAN;
+        ds_scan_code(window, most_sites, &scan);
         ds_agent_read_guard_events(watch->target->process, watch->target->memory, recording);
     }
     watch->snapshot_seconds = window->now;

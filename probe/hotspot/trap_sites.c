@@ -17,6 +17,14 @@ uint64_t ds_trap_blob_callee(const struct ds_jvm *jvm, const struct ds_blob *tra
     return ds_first_call_target(&code);
 }
 
+bool ds_trap_returns_to(const struct ds_jvm *jvm, uint64_t pc, uint64_t trap_entry)
+{
+    uint8_t call[DS_CALL_LENGTH];
+    const struct ds_code code = {{call, sizeof(call)}, pc - sizeof(call)};
+    return ds_memory_read(jvm->live, code.address, call, sizeof(call)) &&
+           ds_is_call_to(&code, sizeof(call), trap_entry);
+}
+
 ds_trap_sites ds_find_trap_sites(const struct ds_code *code, const struct ds_debug_records *records,
                                  uint64_t trap_entry, struct ds_arena *arena)
 {

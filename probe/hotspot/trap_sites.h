@@ -10,6 +10,9 @@ struct ds_code ds_read_code(const struct ds_jvm *jvm, const struct ds_blob *blob
 /** What UncommonTrapBlob calls: Deoptimization::uncommon_trap or an agent's hook. 0 if unknown. */
 uint64_t ds_trap_blob_callee(const struct ds_jvm *jvm, const struct ds_blob *trap_blob);
 
+/** Whether the live code before @p pc is a call of @p trap_entry. */
+bool ds_trap_returns_to(const struct ds_jvm *jvm, uint64_t pc, uint64_t trap_entry);
+
 struct ds_trap_site {
     struct ds_pc_record record; // of the call's return address
     bool decoded;

@@ -18,6 +18,7 @@ struct candidate {
 struct scanner {
     struct ds_window *window;
     struct ds_scan *scan;
+    uint64_t trap_entry;
     int64_t notable_decompiles;
     DS_VECTOR(struct candidate) candidates;
     size_t most_sites, most_sites_each;
@@ -36,7 +37,7 @@ static void survey_c2(struct scanner *scanner, const struct ds_blob *nmethod)
     struct candidate candidate = {.nmethod = *nmethod,
                                   .summed_decompiles = examined.summed_decompiles};
     ds_trap_sites sites =
-        ds_find_trap_sites(&code, &examined.records, window->trap_entry, &scratch);
+        ds_find_trap_sites(&code, &examined.records, scanner->trap_entry, &scratch);
     DS_FOREACH (site, sites) {
         scan->trap_sites++;
         scan->undecoded_trap_sites += !site->decoded;
@@ -130,8 +131,11 @@ static int compare_candidates(const void *left, const void *right)
 void ds_scan_code(struct ds_window *window, size_t most_sites, struct ds_scan *ret)
 {
     *ret = (struct ds_scan){0};
-    struct scanner scanner = {
-        .window = window, .scan = ret, .most_sites = most_sites, .notable_decompiles = INT64_MAX};
+    struct scanner scanner = {.window = window,
+                              .scan = ret,
+                              .trap_entry = ds_window_trap_entry(window),
+                              .most_sites = most_sites,
+                              .notable_decompiles = INT64_MAX};
     int64_t cutoff;
     if (ds_read_flag(window->jvm, "PerMethodRecompilationCutoff", &cutoff) && cutoff >= 0) {
         int64_t limit = cutoff / 2 + 1;

@@ -1,5 +1,7 @@
 #include "probe/window/traps.h"
 
+#include "probe/hotspot/trap_sites.h"
+
 #define MOST_CREDIBLE_COUNT (1LL << 40) // the agent's counters are the target's to write
 #define MOST_TRAPS (1LL << 53)
 
@@ -70,7 +72,9 @@ static struct ds_seen_site *site_of(struct ds_trap_books *books, const struct ds
         return known;
 
     // If no trap returns to this address now, the code that trapped has been freed since.
-    bool is_there = has_code && examine(books, &blob) &&
+    bool is_there = has_code &&
+                    ds_trap_returns_to(window->jvm, count->pc, ds_window_trap_entry(window)) &&
+                    examine(books, &blob) &&
                     ds_pc_record_at(&books->examined.records, count->pc - blob.code.start);
     if (!is_there && known)
         return known;

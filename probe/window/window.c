@@ -18,6 +18,14 @@ void ds_window_clear(struct ds_window *window)
         .jvm = window->jvm, .trap_entry = window->trap_entry, .jvm_exited = window->jvm_exited};
 }
 
+uint64_t ds_window_trap_entry(struct ds_window *window)
+{
+    struct ds_blob blob;
+    if (!window->trap_entry && ds_find_stub(window->jvm, DS_BLOB_UNCOMMON_TRAP, &blob))
+        window->trap_entry = blob.code.start;
+    return window->trap_entry;
+}
+
 const char *ds_window_text(struct ds_window *window, const char *text)
 {
     if (!text)

@@ -18,7 +18,7 @@ enum ds_shortfall {
 struct ds_window {
     struct ds_arena arena; // owns the entries of the tables
     struct ds_jvm *jvm;
-    uint64_t trap_entry; // where trap sites call; 0 while the JVM has no UncommonTrapBlob
+    uint64_t trap_entry; // 0 until ds_window_trap_entry has found it
     double now;          // seconds into the window, as of the round of reading in progress
     bool jvm_exited;
 
@@ -37,6 +37,9 @@ struct ds_window {
 
 /** Forget all that was seen, and free it. */
 void ds_window_clear(struct ds_window *window);
+
+/** Where trap sites call; 0 while the JVM has no UncommonTrapBlob. */
+uint64_t ds_window_trap_entry(struct ds_window *window);
 
 /** A copy of @p text that equal texts share. NULL for NULL, or if there is no more room. */
 const char *ds_window_text(struct ds_window *window, const char *text);

@@ -28,10 +28,8 @@ static struct ds_recording *watch(const struct specimen *specimen, struct ds_jvm
     struct ds_window window = {.jvm = jvm, .now = 1};
     struct ds_blob blob;
     ds_jvm_refresh(jvm);
-    if (ds_find_stub(jvm, DS_BLOB_UNCOMMON_TRAP, &blob)) {
-        window.trap_entry = blob.code.start;
+    if (ds_find_stub(jvm, DS_BLOB_UNCOMMON_TRAP, &blob))
         ds_agent_call_destination(jvm->live, ds_trap_blob_callee(jvm, &blob));
-    }
     struct ds_census census = {.window = &window, .has_stock = true}; // so that all code is new
     struct ds_trap_books books;
     ds_trap_books_init(&books, &window);
