@@ -11,6 +11,7 @@
 
 #define FIRST_WINDOW_S 2.0 // short, so that a JVM that is already sick shows at once
 #define COUNT_EVERY_S 1.0
+#define FEWEST_TRAPS_TO_COUNT 10 // fewer wait for the window to end
 #define WINDOWS_BETWEEN_SCANS 6
 #define NAP_S 0.25
 #define USUAL_START_S 2.0
@@ -217,7 +218,7 @@ static void follow(struct ds_monitor *monitor)
             counted_at = now;
             counted_traps = 0;
         } else if (now >= counted_at + COUNT_EVERY_S &&
-                   ds_watch_traps(monitor->watch) > counted_traps) {
+                   ds_watch_traps(monitor->watch) >= counted_traps + FEWEST_TRAPS_TO_COUNT) {
             // A counter that moved only once a window would make a steady rate look jagged.
             update_counters(monitor);
             counted_at = now;

@@ -12,8 +12,8 @@
 // The kernel shows a thread's CPU in ticks of 10 ms, so a survey could not place much less.
 #define UNEXPLAINED_CPU_SECONDS 0.02
 
-// Surveys may take 0.2% of a core at 10 Hz, and 2% at 100 Hz.
-#define SURVEY_SHARE_PER_HERTZ 0.0002
+// Surveys may take 0.08% of a core at 20 Hz, and 2% at 100 Hz.
+#define SURVEY_SHARE_PER_SQUARE_HERTZ 2e-6
 
 static double clock_seconds(clockid_t clock)
 {
@@ -249,7 +249,7 @@ void ds_sampled_threads_update(struct ds_sampled_threads *threads, size_t sample
     threads->explained_cpu_s += (double)samples / hertz;
 
     double waited_s = ds_monotonic_seconds() - threads->surveyed_at;
-    if (waited_s * hertz * SURVEY_SHARE_PER_HERTZ < threads->survey_cost_s)
+    if (waited_s * hertz * hertz * SURVEY_SHARE_PER_SQUARE_HERTZ < threads->survey_cost_s)
         return;
     double unexplained_s = clock_seconds(threads->cpu_clock) - threads->explained_cpu_s;
     if (unexplained_s > UNEXPLAINED_CPU_SECONDS + 1 / hertz || waited_s > IDLE_SECONDS)
