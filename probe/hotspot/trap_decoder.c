@@ -6,6 +6,8 @@
 #define STORE_OPCODE 0x89
 #define REGISTER_MODE 3
 #define FURTHEST_LOAD 65536
+#define MEMO_BITS 14
+#define HASHED_BYTES 0xffffffffff // as many as a spill has
 
 struct instruction {
     ZydisDecodedInstruction decoded;
@@ -82,22 +84,76 @@ enum outcome {
     SPOILED,
 };
 
+/** What one instruction does to esi. */
+struct step {
+    uint8_t length; // 0 if it can't be decoded
+    uint8_t outcome;
+    int32_t constant; // if it is LOADED
+};
+
+static struct step decode_step(const struct ds_code *code, size_t offset, size_t end)
+{
+    struct instruction instruction;
+    if (!decode(code, offset, end, &instruction))
+        return (struct step){0};
+    uint8_t length = instruction.decoded.length;
+    if (breaks_the_line(&instruction))
+        return (struct step){.length = length, .outcome = SPOILED};
+    if (!writes(&instruction, ZYDIS_REGISTER_RSI))
+        return (struct step){.length = length, .outcome = UNTOUCHED};
+    if (!loads_constant(&instruction))
+        return (struct step){.length = length, .outcome = SPOILED};
+    return (struct step){length, LOADED, (int32_t)instruction.operands[1].imm.value.u};
+}
+
+struct ds_decoder_memo {
+    struct {
+        uint64_t bytes;
+        struct step step;
+    } entries[1 << MEMO_BITS];
+};
+
+struct ds_decoder_memo *ds_decoder_memo_create(void)
+{
+    return ds_alloc(1, sizeof(struct ds_decoder_memo));
+}
+
+static uint64_t first_bytes(uint64_t bytes, size_t count)
+{
+    return bytes << 8 * (sizeof(bytes) - count);
+}
+
+// No instruction is the start of another, so one whose bytes all match is the same.
+static struct step next_step(const struct ds_code *code, size_t offset, size_t end)
+{
+    uint64_t bytes;
+    if (!code->memo || end > code->bytes.size || code->bytes.size - offset < sizeof(bytes))
+        return decode_step(code, offset, end);
+    memcpy(&bytes, code->bytes.data + offset, sizeof(bytes));
+    uint64_t hash = (bytes & HASHED_BYTES) * 0x9e3779b97f4a7c15;
+    __auto_type entry = &code->memo->entries[hash >> (64 - MEMO_BITS)];
+    size_t length = entry->step.length;
+    if (!length || length > sizeof(bytes) || length > end - offset ||
+        first_bytes(entry->bytes ^ bytes, length)) {
+        entry->bytes = bytes;
+        entry->step = decode_step(code, offset, end);
+    }
+    return entry->step;
+}
+
 /** What the instructions from @p offset to @p end leave in esi. */
 static enum outcome follow_esi(const struct ds_code *code, size_t offset, size_t end,
                                struct ds_request_load *load)
 {
     enum outcome outcome = UNTOUCHED;
-    for (struct instruction instruction; offset < end; offset += instruction.decoded.length) {
-        if (!decode(code, offset, end, &instruction))
+    for (struct step step; offset < end; offset += step.length) {
+        step = next_step(code, offset, end);
+        if (!step.length)
             return SPOILED;
-        if (breaks_the_line(&instruction)) {
-            outcome = SPOILED;
-        } else if (writes(&instruction, ZYDIS_REGISTER_RSI)) {
-            outcome = loads_constant(&instruction) ? LOADED : SPOILED;
-            if (outcome == LOADED)
-                *load = (struct ds_request_load){(int32_t)instruction.operands[1].imm.value.u,
-                                                 (uint32_t)offset, instruction.decoded.length};
-        }
+        if (step.outcome != UNTOUCHED)
+            outcome = step.outcome;
+        if (step.outcome == LOADED)
+            *load = (struct ds_request_load){step.constant, (uint32_t)offset, step.length};
     }
     return outcome;
 }

@@ -5,10 +5,14 @@
 
 #define DS_CALL_LENGTH 5
 
+/** Remembers decoded instructions: the same few spills precede most traps. Release it with free. */
+struct ds_decoder_memo *ds_decoder_memo_create(void);
+
 /** A copy of machine code that runs at @p address in the target. */
 struct ds_code {
     struct ds_bytes bytes;
     uint64_t address;
+    struct ds_decoder_memo *memo; // optional
 };
 
 /** Whether the instruction that ends at @p return_offset is a direct call of @p target. */

@@ -6,8 +6,9 @@ struct ds_code ds_read_code(const struct ds_jvm *jvm, const struct ds_blob *blob
                             struct ds_arena *arena)
 {
     uint64_t size = blob->code.end - blob->code.start;
-    return (struct ds_code){ds_read_bytes(jvm->live, arena, blob->code.start, size, LARGEST_CODE),
-                            blob->code.start};
+    return (struct ds_code){
+        .bytes = ds_read_bytes(jvm->live, arena, blob->code.start, size, LARGEST_CODE),
+        .address = blob->code.start};
 }
 
 uint64_t ds_trap_blob_callee(const struct ds_jvm *jvm, const struct ds_blob *trap_blob)
@@ -20,7 +21,7 @@ uint64_t ds_trap_blob_callee(const struct ds_jvm *jvm, const struct ds_blob *tra
 bool ds_trap_returns_to(const struct ds_jvm *jvm, uint64_t pc, uint64_t trap_entry)
 {
     uint8_t call[DS_CALL_LENGTH];
-    const struct ds_code code = {{call, sizeof(call)}, pc - sizeof(call)};
+    const struct ds_code code = {.bytes = {call, sizeof(call)}, .address = pc - sizeof(call)};
     return ds_memory_read(jvm->live, code.address, call, sizeof(call)) &&
            ds_is_call_to(&code, sizeof(call), trap_entry);
 }

@@ -19,6 +19,7 @@ struct scanner {
     struct ds_window *window;
     struct ds_scan *scan;
     uint64_t trap_entry;
+    struct ds_decoder_memo *memo;
     int64_t notable_decompiles;
     DS_VECTOR(struct candidate) candidates;
     size_t most_sites, most_sites_each;
@@ -32,6 +33,7 @@ static void survey_c2(struct scanner *scanner, const struct ds_blob *nmethod)
     struct ds_examined examined;
     scan->live_c2_nmethods++;
     struct ds_code code = ds_read_code(window->jvm, nmethod, &scratch);
+    code.memo = scanner->memo;
     if (!ds_examine(window->jvm, nmethod, &scratch, &examined))
         return;
     struct candidate candidate = {.nmethod = *nmethod,
@@ -131,9 +133,11 @@ static int compare_candidates(const void *left, const void *right)
 void ds_scan_code(struct ds_window *window, size_t most_sites, struct ds_scan *ret)
 {
     *ret = (struct ds_scan){0};
+    DS_CLEANUP(free) struct ds_decoder_memo *memo = ds_decoder_memo_create();
     struct scanner scanner = {.window = window,
                               .scan = ret,
                               .trap_entry = ds_window_trap_entry(window),
+                              .memo = memo,
                               .most_sites = most_sites,
                               .notable_decompiles = INT64_MAX};
     int64_t cutoff;

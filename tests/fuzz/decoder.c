@@ -19,6 +19,12 @@ static void check_site(const struct ds_code *code, const struct ds_trap_site *si
                    sizeof(load->request)));
 }
 
+static void check_same(const struct ds_trap_site *a, const struct ds_trap_site *b)
+{
+    REQUIRE(a->decoded == b->decoded);
+    REQUIRE(!a->decoded || memcmp(&a->load, &b->load, sizeof(a->load)) == 0);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     size_t header = size ? 1 + data[0] * sizeof(uint16_t) : 1;
@@ -28,11 +34,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct ds_debug_records records = {0};
     for (size_t i = 1; i < header; i += sizeof(uint16_t))
         DS_PUSH(&arena, records.pcs)->pc_offset = data[i] | data[i + 1] << 8;
-    const struct ds_code code = {{data + header, size - header}, CODE_ADDRESS};
+    struct ds_code code = {.bytes = {data + header, size - header}, .address = CODE_ADDRESS};
 
     ds_first_call_target(&code);
     ds_trap_sites sites = ds_find_trap_sites(&code, &records, CODE_ADDRESS, &arena);
     DS_FOREACH (site, sites)
         check_site(&code, site);
+
+    // What earlier inputs left in the memo must make no difference.
+    static struct ds_decoder_memo *memo;
+    code.memo = memo = memo ?: ds_decoder_memo_create();
+    ds_trap_sites again = ds_find_trap_sites(&code, &records, CODE_ADDRESS, &arena);
+    REQUIRE(again.count == sites.count);
+    for (size_t i = 0; i < sites.count; i++)
+        check_same(&sites.items[i], &again.items[i]);
     return 0;
 }

@@ -14,7 +14,7 @@
 
 static const char *prove(const char *bytes, size_t size, uint64_t *offset)
 {
-    const struct ds_code code = {{(const uint8_t *)bytes, size}, 0x1000};
+    const struct ds_code code = {.bytes = {(const uint8_t *)bytes, size}, .address = 0x1000};
     const struct ds_request_load load = {.request = REQUEST, .offset = 1};
     return ds_prove_sole_use(&code, &load, size, offset);
 }
