@@ -10,6 +10,7 @@ import pytest
 from harness import CASES, LTS_JDKS
 from harness.healing import NO_AGENT, STUCK_BRANCH_CASES, stuck_shapes
 
+TICKS = 10
 LEAST_SPEED_UP = 20
 # A program that does much besides trapping cannot gain that. It must match a JVM that never stuck.
 MOST_SLOWDOWN = 1.5
@@ -22,8 +23,9 @@ PROGRAMS = [
 
 
 def best_speed(jvm):
-    """The better of two half seconds, in nanoseconds a call."""
-    return max(1, min(jvm.ns_per_call(), int(jvm.expect(r"ns_per_call (\d+)")[1])))
+    """The best of several half seconds, in nanoseconds a call: a shared host has slow spells."""
+    first = jvm.ns_per_call()
+    return max(1, min(first, *(int(jvm.expect(r"ns_per_call (\d+)")[1]) for _ in range(TICKS))))
 
 
 @pytest.mark.root

@@ -30,13 +30,13 @@ def _scrape(port: int) -> str:
 
 @contextlib.contextmanager
 def _serving(pid: int) -> Iterator[tuple[int, int]]:
-    """The pid and port of a `serve` that has begun to report on the JVM."""
+    """The pid and port of a `serve` that is past its first scan, and so in its steady state."""
     port, deadline = free_port(), time.monotonic() + PATIENCE_SECONDS
     command = list(map(str, deoptscope("serve", "--listen", f"{HOST}:{port}", pid)))
     with running(command, SCRATCH, SCRATCH / "serve.log") as serve:
         while True:
             with contextlib.suppress(OSError):
-                if f'deoptscope_jvm_counted{{pid="{pid}"' in _scrape(port):
+                if f'deoptscope_last_scan_timestamp_seconds{{pid="{pid}"' in _scrape(port):
                     break
             if time.monotonic() > deadline:
                 raise Failure(f"serve does not report: {(SCRATCH / 'serve.log').read_text()}")
