@@ -38,6 +38,9 @@ void ds_describe_cutoff_loop(struct ds_analysis *analysis, struct ds_finding *fi
     ds_explain(analysis, finding, "The JVM will never recompile this code by itself.");
     if (ds_site_is_healable(recording, site))
         finding->now = ds_heal_command(analysis->diagnosis, healing_would_bar(recording, site));
-    else if (!recording->jvm_exited && finding->severity > DS_SEVERITY_INFO)
+    else if (!recording->jvm_exited && finding->severity == DS_SEVERITY_CRITICAL)
         finding->now = "restart the JVM: only a loop on a branch or switch can be healed";
+    else if (!recording->jvm_exited && finding->severity == DS_SEVERITY_WARNING)
+        finding->now = "bear it until the next restart: only a loop on a branch or switch can be "
+                       "healed";
 }

@@ -98,6 +98,15 @@ TEST(a_sum_short_of_the_limit_is_not_said_to_reach_it)
     assert_says(critical(recording, DS_KIND_CUTOFF_LOOP)->why, "Cutoff could not be read");
 }
 
+TEST(a_restart_is_urged_only_for_a_critical_loop_that_cannot_be_healed)
+{
+    struct ds_recording *recording = storm("array_check", "aastore", 201);
+    assert_says(critical(recording, DS_KIND_CUTOFF_LOOP)->now, "restart the JVM");
+    recording->sites.items[0].traps = 2000;
+    assert_omits(worst_finding(recording, DS_KIND_CUTOFF_LOOP, DS_SEVERITY_WARNING)->now,
+                 "restart the JVM");
+}
+
 TEST(the_per_bytecode_rule_needs_all_three_of_its_conditions)
 {
     struct ds_recording *recording = storm("predicate", "iload", 30);
@@ -230,6 +239,7 @@ int main(void)
         cmocka_unit_test(a_cutoff_loop_shows_its_place_arithmetic_and_remedies),
         cmocka_unit_test(a_sum_over_inlined_copies_names_its_parts_and_is_called_an_estimate),
         cmocka_unit_test(a_sum_short_of_the_limit_is_not_said_to_reach_it),
+        cmocka_unit_test(a_restart_is_urged_only_for_a_critical_loop_that_cannot_be_healed),
         cmocka_unit_test(the_per_bytecode_rule_needs_all_three_of_its_conditions),
         cmocka_unit_test(the_per_method_rule_needs_an_earlier_trap_of_the_reason),
         cmocka_unit_test(healing_is_offered_only_where_it_would_work),
