@@ -80,4 +80,5 @@ def test_killed_watchers(launch, deoptscope, program, args, jdk):
     jvm.skip_output()
     jvm.expect("ns_per_call")
     assert "Full thread dump" not in jvm.stdout
-    assert not Path(f"/tmp/.attach_pid{jvm.pid}").exists()
+    # A killed watcher's trigger file stays for a moment, in case the JVM has yet to look for it.
+    wait_until(lambda: not Path(f"/tmp/.attach_pid{jvm.pid}").exists(), "the trigger file to go")
