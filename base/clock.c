@@ -2,21 +2,21 @@
 
 #include <time.h>
 
-static double read_clock(clockid_t clock)
+double ds_clock_seconds(clockid_t clock)
 {
-    struct timespec now;
+    struct timespec now = {0};
     clock_gettime(clock, &now);
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 double ds_monotonic_seconds(void)
 {
-    return read_clock(CLOCK_MONOTONIC);
+    return ds_clock_seconds(CLOCK_MONOTONIC);
 }
 
 double ds_unix_seconds(void)
 {
-    return read_clock(CLOCK_REALTIME);
+    return ds_clock_seconds(CLOCK_REALTIME);
 }
 
 void ds_sleep(double seconds)
@@ -30,5 +30,5 @@ void ds_sleep(double seconds)
 
 double ds_thread_cpu_seconds(void)
 {
-    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+    return ds_clock_seconds(CLOCK_THREAD_CPUTIME_ID);
 }

@@ -15,13 +15,6 @@
 // Surveys may take 0.08% of a core at 20 Hz, and 2% at 100 Hz.
 #define SURVEY_SHARE_PER_SQUARE_HERTZ 2e-6
 
-static double clock_seconds(clockid_t clock)
-{
-    struct timespec time = {0};
-    clock_gettime(clock, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 static int by_tid(const void *a, const void *b)
 {
     const struct ds_sampled_thread *left = a, *right = b;
@@ -204,10 +197,10 @@ static void follow_busy_threads(struct ds_sampled_threads *threads)
 {
     bool knows_present_demand = threads->all.count > 0; // the first survey sees only the past
     threads->surveyed_at = ds_monotonic_seconds();
-    threads->explained_cpu_s = clock_seconds(threads->cpu_clock);
-    double own_cpu_s = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
+    threads->explained_cpu_s = ds_clock_seconds(threads->cpu_clock);
+    double own_cpu_s = ds_thread_cpu_seconds();
     survey(threads);
-    threads->survey_cost_s = clock_seconds(CLOCK_THREAD_CPUTIME_ID) - own_cpu_s;
+    threads->survey_cost_s = ds_thread_cpu_seconds() - own_cpu_s;
     if (!assign_rings(threads) && knows_present_demand)
         shrink_rings(threads);
 }
@@ -251,7 +244,7 @@ void ds_sampled_threads_update(struct ds_sampled_threads *threads, size_t sample
     double waited_s = ds_monotonic_seconds() - threads->surveyed_at;
     if (waited_s * hertz * hertz * SURVEY_SHARE_PER_SQUARE_HERTZ < threads->survey_cost_s)
         return;
-    double unexplained_s = clock_seconds(threads->cpu_clock) - threads->explained_cpu_s;
+    double unexplained_s = ds_clock_seconds(threads->cpu_clock) - threads->explained_cpu_s;
     if (unexplained_s > UNEXPLAINED_CPU_SECONDS + 1 / hertz || waited_s > IDLE_SECONDS)
         follow_busy_threads(threads);
 }
