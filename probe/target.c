@@ -1,8 +1,8 @@
 #include "probe/target.h"
 
-struct ds_error *ds_target_connect_agent(struct ds_target *target)
+struct ds_error *ds_target_connect_agent(struct ds_target *target, bool may_load)
 {
-    return target->agent ? NULL : ds_agent_connect(target->process, &target->agent);
+    return target->agent ? NULL : ds_agent_connect(target->process, may_load, &target->agent);
 }
 
 static struct ds_error *open_memory(struct ds_target *target, enum ds_target_access access)
@@ -12,9 +12,7 @@ static struct ds_error *open_memory(struct ds_target *target, enum ds_target_acc
         (access == DS_ACCESS_PRESENT_AGENT && !ds_agent_present(target->process)))
         return error;
     ds_error_destroy(error);
-    DS_TRY(access == DS_ACCESS_LOAD_AGENT
-               ? ds_agent_connect(target->process, &target->agent)
-               : ds_agent_connect_present(target->process, &target->agent));
+    DS_TRY(ds_target_connect_agent(target, access == DS_ACCESS_LOAD_AGENT));
     return ds_agent_open_memory(target->agent, &target->memory);
 }
 

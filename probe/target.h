@@ -24,5 +24,5 @@ DS_MUST_CHECK struct ds_error *ds_target_open(pid_t pid, enum ds_target_access a
 void ds_target_close(struct ds_target *target);
 DS_DEFINE_CLEANUP(struct ds_target *, ds_target_close)
 
-/** Set target->agent, loading the agent if the JVM does not hold it yet. */
-DS_MUST_CHECK struct ds_error *ds_target_connect_agent(struct ds_target *target);
+/** Set target->agent. If the JVM holds none, load it, or fail unless @p may_load. */
+DS_MUST_CHECK struct ds_error *ds_target_connect_agent(struct ds_target *target, bool may_load);

@@ -32,8 +32,8 @@ bool ds_heal_choose_way(struct ds_heal_plan *plan, bool may_load)
     if (!has_planned_step(plan))
         return false;
     DS_CLEANUP(ds_error_destroy)
-    struct ds_error *error =
-        may_load ? ds_target_connect_agent(plan->target) : ds_agent_check(plan->target->process);
+    struct ds_error *error = may_load ? ds_target_connect_agent(plan->target, true)
+                                      : ds_agent_check(plan->target->process);
     if (!error)
         return true;
     // What follows the cause is a remedy for those who want to count, not to heal.

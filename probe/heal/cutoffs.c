@@ -42,7 +42,7 @@ struct ds_error *ds_raise_cutoffs(struct ds_target *target, uint32_t least)
         if (present.of[i] >= least)
             continue;
         if (memory < 0) {
-            DS_TRY(ds_target_connect_agent(target));
+            DS_TRY(ds_target_connect_agent(target, true));
             return ds_agent_raise_cutoffs(target->agent, least);
         }
         if (!write_upwards(memory, ds_jvm_flag(target->jvm, ds_cutoff_flags[i])->address, least))

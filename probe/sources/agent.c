@@ -123,8 +123,8 @@ static struct ds_error *start_counting(const struct ds_process *process, bool ma
     return NULL;
 }
 
-static struct ds_error *connect_unless_gone(const struct ds_process *process, bool may_load,
-                                            struct ds_agent **ret)
+struct ds_error *ds_agent_connect(const struct ds_process *process, bool may_load,
+                                  struct ds_agent **ret)
 {
     struct ds_error *error = start_counting(process, may_load, ret);
     // A process that is exiting loses its root early, and then any step may be the one that fails.
@@ -133,16 +133,6 @@ static struct ds_error *connect_unless_gone(const struct ds_process *process, bo
         return error;
     ds_error_destroy(error);
     return ds_error_create(DS_ERROR_GONE, "JVM %d has exited", process->pid);
-}
-
-struct ds_error *ds_agent_connect(const struct ds_process *process, struct ds_agent **ret)
-{
-    return connect_unless_gone(process, true, ret);
-}
-
-struct ds_error *ds_agent_connect_present(const struct ds_process *process, struct ds_agent **ret)
-{
-    return connect_unless_gone(process, false, ret);
 }
 
 struct ds_source *ds_agent_source(struct ds_agent *agent)

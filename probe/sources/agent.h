@@ -13,13 +13,9 @@ bool ds_agent_present(const struct ds_process *process);
 /** NULL if ds_agent_connect is likely to work, else why not. Leaves the JVM untouched. */
 DS_MUST_CHECK struct ds_error *ds_agent_check(const struct ds_process *process);
 
-/** Load the agent unless it is present, and start counting. On return no trap can be missed. */
-DS_MUST_CHECK struct ds_error *ds_agent_connect(const struct ds_process *process,
+/** Start counting, after loading an absent agent if it @p may_load. No trap is missed then. */
+DS_MUST_CHECK struct ds_error *ds_agent_connect(const struct ds_process *process, bool may_load,
                                                 struct ds_agent **ret);
-
-/** Likewise, but it fails rather than load anything. */
-DS_MUST_CHECK struct ds_error *ds_agent_connect_present(const struct ds_process *process,
-                                                        struct ds_agent **ret);
 
 /** The agent as a source. Closing that disconnects and frees @p agent. */
 struct ds_source *ds_agent_source(struct ds_agent *agent);

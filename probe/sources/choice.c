@@ -34,9 +34,7 @@ static struct ds_error *start_ebpf(struct ds_target *target, struct ds_chosen_so
 static struct ds_error *start_agent(struct ds_target *target, bool may_load,
                                     struct ds_chosen_source *ret)
 {
-    if (!may_load && !target->agent)
-        DS_TRY(ds_agent_connect_present(target->process, &target->agent));
-    DS_TRY(ds_target_connect_agent(target));
+    DS_TRY(ds_target_connect_agent(target, may_load));
     ret->name = "agent";
     ret->source = ds_agent_source(target->agent);
     ret->is_agent = ret->counts = true;
