@@ -108,6 +108,8 @@ struct ds_vm_field {
     MAY(record_traps, 4, "DataLayout::_header._struct._traps") \
     NEED(thread_count, 4, "Threads::_number_of_threads") \
     MAY(first_thread, 8, "Threads::_thread_list") \
+    MAY(collected_heap, 8, "Universe::_collectedHeap") \
+    MAY(heap_collecting, 1, "CollectedHeap::_is_stw_gc_active", "CollectedHeap::_is_gc_active") \
     MAY(thread_next, 8, "JavaThread::_next") \
     MAY(thread_list, 8, "ThreadsSMRSupport::_java_thread_list") \
     MAY(thread_list_length, 4, "ThreadsList::_length") \

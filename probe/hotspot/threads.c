@@ -78,6 +78,15 @@ static const char *read_name(const struct ds_java_heap *heap, uint64_t thread,
     return ds_object_text(heap, name, DS_LONGEST_THREAD_NAME, arena);
 }
 
+// A compacting collector points each reference to its object's new place before it moves any.
+static bool is_in_collection(const struct ds_jvm *jvm)
+{
+    const struct ds_layout *layout = &jvm->layout;
+    return layout->collected_heap.width && layout->heap_collecting.width &&
+           ds_read_field(jvm, ds_read_field(jvm, 0, layout->collected_heap),
+                         layout->heap_collecting);
+}
+
 const char *ds_java_thread_name(struct ds_java_threads *threads, uint32_t tid,
                                 struct ds_arena *arena)
 {
@@ -93,8 +102,10 @@ const char *ds_java_thread_name(struct ds_java_threads *threads, uint32_t tid,
     HASH_VALUE(name, strlen(name), hash);
     if (hash == thread->name_hash)
         return name;
-    // A collection between two reads can put any string in the name's place, but not twice.
+    // A collection can put any string in the name's place, so read it again outside of one.
     ds_page_cache_forget(threads->heap.jvm->cached);
+    if (is_in_collection(threads->heap.jvm))
+        return NULL;
     const char *again = read_name(&threads->heap, thread->address, arena);
     if (!again || strcmp(again, name) != 0)
         return NULL;
